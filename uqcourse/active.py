@@ -13,6 +13,7 @@ from uqcourse._internal import blocks, checks
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.nets import Network
 from uqcourse.uncertainty import decompose
+from uqcourse.uncertainty import entropy as entropy_of_rows
 
 Acquisition = Callable[[Floats], Floats]
 
@@ -25,27 +26,32 @@ class History(NamedTuple):
 
 def entropy(member_probs: ArrayLike) -> Floats:
     """H(mean prediction), in nats: doubt of either kind. Settles 2009."""
-    return decompose(member_probs).total
+    return _of_mean(member_probs, entropy_of_rows)
 
 
 def margin(member_probs: ArrayLike) -> Floats:
     """1 - (largest - second largest) of the mean prediction: 1 for a tie. Settles 2009."""
-    members = checks.floats(member_probs, "member_probs", {3: "(M, N, K)"})
-    checks.count(members.shape[2], "The number of classes", least=2)
 
-    def of_block(rows: slice) -> Floats:
-        mean = blocks.checked(members[:, rows]).mean(axis=0, dtype=np.float64)
+    def closeness(mean: Floats) -> Floats:
+        checks.count(mean.shape[1], "The number of classes", least=2)
         second, first = blocks.top_two(mean)
         return 1 - (first - second)
 
-    return np.concatenate(
-        blocks.each(of_block, members.shape[1], members[:, 0].size, 2 * blocks.BLOCK_VALUES)
-    )
+    return _of_mean(member_probs, closeness)
 
 
 def bald(member_probs: ArrayLike) -> Floats:
     """H(mean prediction) - mean H(member's prediction), in nats. Houlsby et al. 2011."""
     return decompose(member_probs).epistemic
+
+
+def _of_mean(member_probs: ArrayLike, score: Callable[[Floats], Floats]) -> Floats:
+    members = checks.member_probs(member_probs)
+
+    def of_block(rows: slice) -> Floats:
+        return score(blocks.checked(members[:, rows]).mean(axis=0, dtype=np.float64))
+
+    return np.concatenate(blocks.each(of_block, members.shape[1], members[:, 0].size))
 
 
 def label_pool(

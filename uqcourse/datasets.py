@@ -26,9 +26,13 @@ HELD_OUT_ROWS, CORRUPTED_ROWS = 6_000, 2_000
 def draw_labels(probs: ArrayLike, seed: Seed = None) -> Ints:
     """One label for each (N, K) row, drawn from that row: labels on which `probs` is calibrated."""
     p = checks.probabilities(checks.floats(probs, "probs", {2: "(N, K)"}))
-    cumulative = p.cumsum(axis=1, dtype=np.float64)
-    draws = np.random.default_rng(seed).random((len(p), 1)) * cumulative[:, -1:]
-    return np.asarray((cumulative <= draws).sum(axis=1))
+    draws = np.random.default_rng(seed).random((len(p), 1))
+
+    def of_block(rows: slice) -> Ints:
+        cumulative = p[rows].cumsum(axis=1, dtype=np.float64)
+        return np.asarray((cumulative <= draws[rows] * cumulative[:, -1:]).sum(axis=1))
+
+    return np.concatenate(blocks.each(of_block, *p.shape))
 
 
 def simulated_logits(

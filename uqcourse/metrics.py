@@ -10,10 +10,11 @@ import scipy
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import blocks, checks, in_place
-from uqcourse._internal.checks import Floats, Ints
+from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.probabilities import forecasts, top_label
 
 MAX_BINS = 1_000_000
+FEW_BINS = 1_000
 
 
 class Bins(NamedTuple):
@@ -72,11 +73,19 @@ def ece(probs: ArrayLike, labels: ArrayLike, n_bins: int = 15, binning: str = "w
     It has no sign, and is above 0 even for a calibrated model: see `calibration_test`.
     Naeini, Cooper and Hauskrecht 2015; Guo et al. 2017.
     """
-    confidence, correct = forecasts(probs, labels)
-    index, _ = assign_bins(confidence, n_bins, binning)
-    # n_b (accuracy_b - confidence_b) is the bin's sum of (correct - confidence).
-    gaps = blocks.gap_sums(index, correct, confidence, n_bins)
-    return float(np.abs(gaps).sum() / len(index))
+
+    def gaps(confidence: Floats, correct: Bools) -> Floats:
+        index, _ = assign_bins(confidence, n_bins, binning)
+        # n_b (accuracy_b - confidence_b) is the bin's sum of (correct - confidence).
+        return blocks.gap_sums(index, correct, confidence, n_bins)
+
+    p, y = checks.labelled(probs, labels)
+    # Even bins are the same for all rows, so the rows can be taken a block at a time.
+    if binning == "width" and checks.count(n_bins, "n_bins", most=MAX_BINS) <= FEW_BINS:
+        total = sum(blocks.each_forecast(gaps, p, y))
+    else:
+        total = gaps(*forecasts(p, y))
+    return float(np.abs(total).sum() / len(p))
 
 
 def mce(probs: ArrayLike, labels: ArrayLike, n_bins: int = 15, binning: str = "width") -> float:

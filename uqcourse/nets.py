@@ -8,7 +8,10 @@ from numpy.typing import ArrayLike
 
 from uqcourse._internal import blocks, checks, in_place
 from uqcourse._internal.checks import Floats, Seed
+from uqcourse._internal.threads import side_by_side
 from uqcourse.probabilities import softmax
+
+PRODUCTS_FOR_A_THREAD = 4_000_000  # in a forward pass; with fewer, threads mostly wait for the GIL
 
 
 @dataclass(repr=False, eq=False)
@@ -86,10 +89,15 @@ class Network:
                 f"The network takes {self.sizes[0]} features; X has {inputs.shape[1]}."
             )
         logits = np.empty((len(self), len(inputs), self.sizes[-1]), inputs.dtype)
-        for member in range(len(self)):
-            net = Network(self.sizes, self.parameters[member : member + 1])
-            for rows in blocks.row_blocks(len(inputs), max(self.sizes[1:])):
-                logits[member, rows] = net.forward(inputs[rows])[-1][0]
+
+        def fill(part: tuple[slice, slice]) -> None:
+            members, rows = part
+            logits[part] = Network(self.sizes, self.parameters[members]).forward(inputs[rows])[-1]
+
+        parts = blocks.tiles(len(self), len(inputs), max(self.sizes[1:]))
+        is_large = self.parameters.size * len(inputs) > 4 * PRODUCTS_FOR_A_THREAD
+        with side_by_side(len(parts) if is_large else 1) as run_each:
+            run_each(fill, parts)
         return logits
 
     def sample_proba(self, X: ArrayLike) -> Floats:

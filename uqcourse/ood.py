@@ -105,15 +105,14 @@ def estimate_prior(probs: ArrayLike, old_prior: ArrayLike, steps: int | None = N
     the old prior. Saerens et al. 2002. `steps` stops it early; by default you get its limit.
     """
     p, old = _probs_and_prior(probs, old_prior)
-    likelihood = p / old  # of each row under each class, up to a factor for the row
     if steps is None:
         # When classes overlap EM crawls for thousands of steps, so we start it at its goal.
-        new, steps = search.likeliest_shares(likelihood, old), 1
+        new, steps = search.likeliest_shares(p, old), 1
     else:
         new = old
     for _ in range(checks.count(steps, "steps")):
-        evidence = likelihood @ new
-        new = new * ((1 / evidence) @ likelihood) / len(p)
+        _, share_per_weight = in_place.reweighted(p, new / old)
+        new = new / old * share_per_weight
     return new
 
 

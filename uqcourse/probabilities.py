@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks
+from uqcourse._internal import blocks, checks, in_place
 from uqcourse._internal.checks import Bools, Floats, Ints
 
 
@@ -30,10 +30,7 @@ def softmax(logits: ArrayLike, temperature: float = 1.0) -> Floats:
     def fill(rows: slice) -> None:
         top = checks.largest_logits(blocks.row_maxima(table[rows]))
         # Taking away the top logit leaves the same softmax, and exp cannot overflow.
-        weights = np.subtract(table[rows], top.astype(np.float64)[:, None], out=probs[rows])
-        if temperature != 1:
-            weights /= temperature
-        np.exp(weights, out=weights)
+        weights = in_place.exp_below_top(table[rows], top, temperature, out=probs[rows])
         weights /= blocks.row_sums(weights)
 
     blocks.each(fill, *table.shape)
@@ -61,7 +58,7 @@ def top_label(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:
         confidence[rows] = ranked.largest
         correct[rows] = ranked.argmax_is(y[rows])
 
-    blocks.each(fill, len(p), p.shape[1], 2 * blocks.BLOCK_VALUES)
+    blocks.each(fill, *p.shape)
     return confidence, correct
 
 

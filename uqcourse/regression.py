@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logsumexp, ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from uqcourse import training
 from uqcourse._internal import blocks, checks
 from uqcourse._internal.checks import Floats
 from uqcourse.uncertainty import Decomposition
 
-BISECTED_VALUES = 1 << 14  # in one block
+MIXTURE_VALUES = 1 << 15  # in one block
 MIN_SD_SHARE = 1e-3  # of the spread of y; without it the NLL has no minimum
 
 
@@ -90,8 +90,7 @@ def decompose(means: ArrayLike, sds: ArrayLike) -> Decomposition:
 
 def pit(means: ArrayLike, sds: ArrayLike, y: ArrayLike) -> Floats:
     """F(y), the forecast's probability below y: uniform if calibrated. Gneiting et al. 2007."""
-    mu, sd = _mixture(means, sds, y)
-    return ndtr((_targets(y, mu.shape[1]) - mu) / sd).mean(axis=0)
+    return _each_row(lambda error, sd: ndtr(error / sd).mean(axis=0), means, sds, y)
 
 
 def quantiles(means: ArrayLike, sds: ArrayLike, levels: ArrayLike) -> Floats:
@@ -109,7 +108,7 @@ def quantiles(means: ArrayLike, sds: ArrayLike, levels: ArrayLike) -> Floats:
             low, high = np.where(short, middle, low), np.where(short, high, middle)
         return (low + high) / 2
 
-    return np.hstack(blocks.each(of_block, mu.shape[1], len(mu) * len(wanted), BISECTED_VALUES))
+    return np.hstack(blocks.each(of_block, mu.shape[1], len(mu) * len(wanted), MIXTURE_VALUES))
 
 
 def interval_coverage(means: ArrayLike, sds: ArrayLike, y: ArrayLike, levels: ArrayLike) -> Floats:
@@ -119,9 +118,14 @@ def interval_coverage(means: ArrayLike, sds: ArrayLike, y: ArrayLike, levels: Ar
 
 def nll(means: ArrayLike, sds: ArrayLike, y: ArrayLike) -> float:
     """The mean of -log(density at y). It depends on the units of y, and can be negative."""
-    mu, sd = _mixture(means, sds, y)
-    each = -np.log(sd * np.sqrt(2 * np.pi)) - ((_targets(y, mu.shape[1]) - mu) / sd) ** 2 / 2
-    return float(np.log(len(mu)) - logsumexp(each, axis=0).mean())
+
+    @np.errstate(divide="ignore")
+    def log_density(error: Floats, sd: Floats) -> Floats:
+        exponent = -((error / sd) ** 2) / 2
+        top = exponent.max(axis=0, initial=-1e300)  # taken out, or far from y every density is 0
+        return top + np.log((np.exp(exponent - top) / sd).mean(axis=0) / np.sqrt(2 * np.pi))
+
+    return -float(_each_row(log_density, means, sds, y).mean())
 
 
 def crps(means: ArrayLike, sds: ArrayLike, y: ArrayLike) -> float:
@@ -129,16 +133,34 @@ def crps(means: ArrayLike, sds: ArrayLike, y: ArrayLike) -> float:
 
     It equals E|Y - y| - E|Y - Y'| / 2 for independent draws Y, Y'. Gneiting and Raftery 2007.
     """
+
+    def score(error: Floats, sd: Floats) -> Floats:
+        # Y - Y' has the same size in either order, so each pair of members is taken once.
+        half_apart = sd.sum(axis=0) / np.sqrt(np.pi)  # from pairs of draws of the same member
+        for m in range(1, len(sd)):
+            half_apart += _mean_size(error[:m] - error[m], np.hypot(sd[:m], sd[m])).sum(axis=0)
+        return _mean_size(error, sd).mean(axis=0) - half_apart / len(sd) ** 2
+
+    return float(_each_row(score, means, sds, y).mean())
+
+
+def _each_row(
+    score: Callable[[Floats, Floats], Floats], means: ArrayLike, sds: ArrayLike, y: ArrayLike
+) -> Floats:
+    """score(y - means, sds), which turns two (M, N) arrays into N values, a block at a time."""
     mu, sd = _mixture(means, sds, y)
-    to_truth = _mean_distance(mu - _targets(y, mu.shape[1]), sd)
-    apart = [_mean_distance(mu - m, np.hypot(sd, s)) for m, s in zip(mu, sd, strict=True)]
-    return float(to_truth - np.mean(apart) / 2)
+    targets = _targets(y, mu.shape[1])
+
+    def of_block(rows: slice) -> Floats:
+        return score(targets[rows] - mu[:, rows], sd[:, rows])
+
+    return np.concatenate(blocks.each(of_block, len(targets), len(mu), MIXTURE_VALUES))
 
 
-def _mean_distance(mu: Floats, sd: Floats) -> float:
-    """E|Y| for Y ~ N(mu, sd^2), averaged over all entries."""
+def _mean_size(mu: Floats, sd: Floats) -> Floats:
+    """E|Y| for Y ~ N(mu, sd^2)."""
     r = mu / sd
-    return float(np.mean(mu * (2 * ndtr(r) - 1) + sd * np.sqrt(2 / np.pi) * np.exp(-(r**2) / 2)))
+    return mu * (2 * ndtr(r) - 1) + sd * np.sqrt(2 / np.pi) * np.exp(-(r**2) / 2)
 
 
 def _sd(outputs: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Training a `Network`: minibatches and Adam for any loss, and cross-entropy for classifiers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from uqcourse._internal import blocks, checks, in_place
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.threads import side_by_side
 from uqcourse.bars import progress
-from uqcourse.nets import Network
+from uqcourse.nets import PRODUCTS_FOR_A_THREAD, Network
 
 MEMBERS, HIDDEN, EPOCHS, BATCH_SIZE, LEARNING_RATE = 5, (32, 32), 300, 128, 3e-3
 MAX_CLASSES = 100_000
@@ -44,8 +44,10 @@ class Adam:
 
 def cross_entropy_slope(logits: Floats, one_hot: Bools) -> Floats:
     """The slope of each member's mean NLL at its (M, N, K) logits: (p - one_hot) / N."""
-    probs = in_place.softmax_for_training(logits)
-    return np.ascontiguousarray((probs - one_hot) * (1 / logits.shape[1]))
+    slope = in_place.softmax_for_training(logits)
+    slope -= one_hot
+    slope *= 1 / logits.shape[1]
+    return slope
 
 
 def _label_slope(logits: Floats, labels: Ints) -> Floats:
@@ -69,15 +71,24 @@ class Trainer:
 
     def epoch(self, X: Floats, y: NDArray[Any], batch_size: int) -> None:
         net, gradient = self.net, self.gradient
-        orders = self.rng.permuted(np.broadcast_to(np.arange(len(X)), (len(net), len(X))), axis=1)
-        for start in range(0, len(X), batch_size):
-            rows = orders[:, start : start + batch_size]
-            layers = net.forward(X.take(rows, axis=0), self.rng)
-            net.backward(layers, self.slope(layers[-1], y[rows]), gradient)
+        for inputs, targets in self._batches(X, y, batch_size):
+            layers = net.forward(inputs, self.rng)
+            net.backward(layers, self.slope(layers[-1], targets), gradient)
             if self.weight_decay:
                 for weights, weight_gradient in zip(net.weights, gradient.weights, strict=True):
                     weight_gradient += self.weight_decay * weights
             self.adam.step(gradient.parameters)
+
+    def _batches(self, X: Floats, y: NDArray[Any], size: int) -> Iterator[tuple[Floats, Any]]:
+        """Each member meets the rows in an order of its own. In a single batch, order is moot."""
+        members = len(self.net)
+        if len(X) <= size:
+            yield X, y[None].repeat(members, axis=0)
+            return
+        orders = self.rng.permuted(np.arange(len(X))[None].repeat(members, axis=0), axis=1)
+        for start in range(0, len(X), size):
+            rows = orders[:, start : start + size]
+            yield X.take(rows, axis=0), y[rows]
 
 
 def train_ensemble(
@@ -143,9 +154,9 @@ def minimise(
     net = Network.random(sizes, checks.count(members, "members"), rng)
     net.dropout = checks.between(dropout, "dropout", 0, 1, from_low=True)
     checks.between(learning_rate, "learning_rate", 0, np.inf)
-    # Small members are quickest as one stack; large ones, each on a core of its own.
-    large = net.parameters.shape[1] * min(batch_size, len(inputs)) > 2_000_000
-    stacks = np.split(net.parameters, members if large else 1)
+    # Small members are quickest as one stack. Larger ones make several, each for a core.
+    products = net.parameters.size * min(batch_size, len(inputs))
+    stacks = np.array_split(net.parameters, min(1 + products // PRODUCTS_FOR_A_THREAD, members))
     trainers = [
         Trainer(Network(sizes, stack, net.dropout), learning_rate, weight_decay, stack_rng, slope)
         for stack, stack_rng in zip(stacks, rng.spawn(len(stacks)), strict=True)

@@ -22,7 +22,7 @@ def entropy(probs: ArrayLike) -> Floats:
     """H(p) = -sum_k p_k log p_k along the last axis, in nats, where 0 log 0 = 0."""
     p = np.atleast_1d(checks.floats(probs, "probs"))
     table = p.reshape(-1, p.shape[-1])
-    parts = blocks.each(lambda rows: _entropy(_checked(table[rows])), *table.shape)
+    parts = blocks.each(lambda rows: _entropy(blocks.checked(table[rows])), *table.shape)
     return np.concatenate(parts).reshape(p.shape[:-1])[()]
 
 
@@ -44,30 +44,26 @@ def decompose_variance(member_probs: ArrayLike) -> Decomposition:
 
 
 def _split(member_probs: ArrayLike, spread: Callable[[Floats], Floats]) -> Decomposition:
-    shape = {3: "(M, N, K): members, rows, classes, as from model.sample_proba(X)"}
-    members = checks.floats(member_probs, "member_probs", shape)
+    members = checks.member_probs(member_probs)
     total, aleatoric = np.empty((2, members.shape[1]))
 
     def fill(rows: slice) -> None:
-        p = _checked(members[:, rows])
-        total[rows] = spread(p.mean(axis=0))
+        p = blocks.checked(members[:, rows])
+        total[rows] = spread(p.mean(axis=0, dtype=np.float64))
         aleatoric[rows] = spread(p).mean(axis=0)
 
-    blocks.each(fill, len(total), members[:, 0].size, 2 * blocks.BLOCK_VALUES)
-    aleatoric = np.minimum(aleatoric, total)  # only rounding can put it above
+    blocks.each(fill, len(total), members[:, 0].size)
+    rounding = 8 * np.finfo(np.result_type(members, np.float32)).eps * total
+    aleatoric = np.where(total - aleatoric > rounding, aleatoric, total)
     return Decomposition(total, aleatoric, total - aleatoric)
-
-
-def _checked(probs: Floats) -> Floats:
-    return blocks.checked(probs).astype(np.float64, copy=False)
 
 
 def _entropy(p: Floats) -> Floats:
     """Over twice as quick as scipy's entr, and the demos redraw it for every pixel of a map."""
-    logs = p + np.finfo(np.float64).tiny  # keeps the log of 0 finite
+    logs = p + np.finfo(p.dtype).tiny  # keeps the log of 0 finite
     np.log(logs, out=logs)
-    return np.maximum(0.0 - np.einsum("...k,...k->...", p, logs), 0.0)
+    return np.maximum(0.0 - blocks.row_dots(p, logs), 0.0)
 
 
 def _label_variance(p: Floats) -> Floats:
-    return np.maximum(np.einsum("...k,...k->...", p, 1 - p), 0.0)
+    return np.maximum(blocks.row_dots(p, 1 - p), 0.0)

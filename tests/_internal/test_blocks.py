@@ -11,7 +11,7 @@ ROUTES = [blocks.FEW_CLASSES, blocks.FEW_CLASSES + 1]
 
 
 def rows_beyond_one_block(n_classes):
-    return 2 * blocks.BLOCK_VALUES // n_classes + 7
+    return blocks.SHARED_VALUES // n_classes + 7
 
 
 @pytest.mark.parametrize(("n_rows", "row_size"), [(1, 1), (10, 2), (11, 2), (3, 100)])
@@ -80,3 +80,17 @@ def test_extra_memory_is_under_a_quarter_of_a_wide_input(function, dtype):
     finally:
         tracemalloc.stop()
     assert peak < values.nbytes / 4
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 1000, 32), (3000, 70, 20), (2, 600, 10**5)])
+def test_tiles_cover_each_members_rows_once(shape):
+    visits = np.zeros(shape[:2], int)
+    for part in blocks.tiles(*shape):
+        visits[part] += 1
+    assert (visits == 1).all()
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, *ROUTES])
+def test_top_two_with_ties_and_masks(n_classes):
+    values = np.random.default_rng(0).choice([-np.inf, 0, 1, 2, 3], (200, n_classes))
+    np.testing.assert_array_equal(blocks.top_two(values), np.sort(values)[:, -2:].T)

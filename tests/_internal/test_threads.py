@@ -1,4 +1,5 @@
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -43,3 +44,21 @@ def test_overlapping_callers_leave_blas_as_they_found_it():
         assert run_each(np.square, [3, 1]) == [9, 1]
         second.__exit__(None, None, None)
         assert blas_threads() == before
+
+
+def test_an_interrupt_drops_the_jobs_that_have_not_started():
+    started = []
+
+    def job(number):
+        started.append(number)
+        if number == 0:
+            raise KeyboardInterrupt
+        time.sleep(0.05)
+
+    with (
+        threadpool_limits(2, "blas"),
+        pytest.raises(KeyboardInterrupt),
+        side_by_side(200) as run_each,
+    ):
+        run_each(job, range(200))
+    assert len(started) < 100

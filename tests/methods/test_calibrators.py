@@ -164,6 +164,7 @@ def test_a_binary_model_may_change_form_unless_that_changes_the_answer():
 
 def test_a_fit_that_runs_out_of_steps_says_so(monkeypatch):
     monkeypatch.setattr("uqcourse._internal.search.MAX_STEPS", 2)
+    monkeypatch.setattr("uqcourse._internal.vector_fit.QUICK_STEPS", 2)
     with pytest.raises(ValueError, match="had not settled"):
         uq.VectorScaling().fit(*simulated_logits(100))
 
@@ -172,3 +173,26 @@ def test_a_row_that_no_class_claims_is_shared_among_the_unmasked():
     fitted = uq.IsotonicCalibration().fit([[9, 0, 0, 0], [0, 9, 0, 0]], [0, 1])
     fitted.curves_ = [np.zeros((2, 1))] * 4  # every curve answers 0
     np.testing.assert_allclose(fitted.predict_proba([[2, 3, 4, -np.inf]]), [[1 / 3] * 3 + [0]])
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize("n_classes", [2, 10, 60])
+def test_either_search_alone_finds_the_same_vector_scaling(monkeypatch, n_classes, dtype):
+    logits, labels = simulated_logits(2000, n_classes=n_classes)
+    rng = np.random.default_rng(0)
+    logits = (logits * rng.uniform(0.7, 1.4, n_classes) + rng.normal(0, 2, n_classes)).astype(dtype)
+    fits = []
+    for switched_off in ("search.MAX_STEPS", "vector_fit.QUICK_STEPS"):
+        with monkeypatch.context() as patch:
+            patch.setattr(f"uqcourse._internal.{switched_off}", 0)
+            fits.append(uq.VectorScaling().fit(logits, labels).predict_proba(logits))
+    np.testing.assert_allclose(*fits, atol=2e-5)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-25, 0), (1e25, 0), (1, 1e4)])
+def test_vector_scaling_of_extreme_float32_logits_is_that_of_their_float64_copy(scale, shift):
+    logits, labels = simulated_logits(500, n_classes=4)
+    logits = (logits * [1, 2, 0.5, 3] * scale + shift).astype(np.float32)
+    given = logits, logits.astype(float)
+    fits = [uq.VectorScaling().fit(z, labels).predict_proba(z) for z in given]
+    np.testing.assert_allclose(*fits, atol=2e-5)

@@ -5,13 +5,14 @@ import tracemalloc
 import numpy as np
 import pytest
 import scipy
+from scipy.spatial.distance import cdist
 from sklearn.isotonic import IsotonicRegression
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import uqcourse as uq
-from uqcourse import active, ood
+from uqcourse import active, ood, regression
 from uqcourse._internal import blocks, nearest, scaling
 
 
@@ -22,7 +23,7 @@ def frozen(array):
 
 @pytest.fixture(scope="module", params=[4, 100])
 def large(request):
-    n_rows = 2 * blocks.MIN_BLOCKS_FOR_THREADS * blocks.BLOCK_VALUES // request.param + 7
+    n_rows = (blocks.MIN_BLOCKS_FOR_THREADS + 2) * blocks.SHARED_VALUES // request.param + 7
     logits, labels = uq.datasets.simulated_logits(n_rows, 2.0, request.param)
     logits = logits.astype(np.float32)
     probs = scipy.special.softmax(logits.astype(np.float64), axis=1)
@@ -31,14 +32,16 @@ def large(request):
 
 def test_scores_match_scipy(large):
     logits, probs, labels = large
-    np.testing.assert_allclose(uq.softmax(logits), probs, rtol=1e-13)
     energy = scipy.special.logsumexp(logits.astype(np.float64), axis=1)
-    np.testing.assert_allclose(ood.energy_score(logits), energy, atol=1e-13)
+    for given, tolerance in [(logits.astype(np.float64), 1e-13), (logits, 3e-6)]:
+        np.testing.assert_allclose(uq.softmax(given), probs, rtol=tolerance)
+        np.testing.assert_allclose(ood.energy_score(given), energy, rtol=0, atol=tolerance)
 
     members = frozen(np.stack([probs, probs[::-1]]))
     total, aleatoric, _ = uq.decompose(members)
     np.testing.assert_allclose(total, scipy.stats.entropy(members.mean(axis=0), axis=1))
     np.testing.assert_allclose(aleatoric, scipy.stats.entropy(members, axis=2).mean(axis=0))
+    np.testing.assert_allclose(active.entropy(members), total)
     second, first = np.sort(members.mean(axis=0))[:, -2:].T
     np.testing.assert_allclose(active.margin(members), 1 - (first - second))
 
@@ -86,6 +89,9 @@ def test_extra_memory_stays_under_the_inputs_size(large):
         (uq.VectorScaling().fit, (logits, labels)),
         (uq.ece, (probs, labels)),
         (ood.energy_score, (logits,)),
+        (uq.datasets.draw_labels, (probs,)),
+        (ood.estimate_prior, (probs, probs.mean(axis=0))),
+        (regression.nll, (probs.T[:4], probs.T[:4] + 1, probs[:, 0])),
     ]:
         with threadpool_limits(1):  # each thread holds a block
             tracemalloc.start()
@@ -136,3 +142,28 @@ def test_neighbours_match_scikit_learn(rank):
     distances = search.kneighbors(normalize(new))[0][:, -1]
     scores = ood.Neighbours(frozen(known), rank).score(frozen(new))
     np.testing.assert_allclose(-scores, distances, atol=1e-9)
+
+
+@pytest.mark.parametrize("rank", [1, 3, 10])
+def test_float32_features_find_their_twins_as_well_as_their_far_neighbours(rank):
+    rng = np.random.default_rng(0)
+    known = rng.normal(size=(nearest.KNOWN_ROWS + 5, nearest.LONG_ROW)).astype(np.float32)
+    known[-4:] = known[0] + rng.normal(0, 1e-4, known[-4:].shape)
+    new = np.vstack([known[:5], rng.normal(size=(300, nearest.LONG_ROW)).astype(np.float32)])
+    distances = np.sort(cdist(normalize(new.astype(float)), normalize(known.astype(float))))
+    scores = ood.Neighbours(known, rank).score(new)
+    np.testing.assert_allclose(-scores, distances[:, rank - 1], rtol=1e-6, atol=1e-7)
+
+
+def test_mixture_scores_match_their_definitions_across_blocks():
+    rng = np.random.default_rng(0)
+    shape = 3, 2 * regression.MIXTURE_VALUES + 7
+    means, sds, y = rng.normal(size=shape), rng.uniform(0.5, 2, shape), rng.normal(size=shape[1])
+    y[-1] = 500  # where every density underflows
+    members = scipy.stats.norm(means, sds)
+    np.testing.assert_allclose(regression.pit(means, sds, y), members.cdf(y).mean(axis=0))
+    log_density = scipy.special.logsumexp(members.logpdf(y), axis=0, b=1 / 3)
+    assert regression.nll(means, sds, y) == pytest.approx(-log_density.mean())
+    one, other = (rng.permuted(members.rvs(shape, rng), axis=0)[0] for _ in range(2))
+    by_drawing = np.mean(abs(one - y) - abs(one - other) / 2)
+    assert regression.crps(means, sds, y) == pytest.approx(by_drawing, abs=0.02)

@@ -67,3 +67,23 @@ def test_narrow_logits_score_as_they_do_in_float64(dtype, scale):
 def test_tiny_flat_probabilities_keep_their_order_as_confidences():
     confidence, _ = uq.top_label(np.float32([1e-9, 1e-10, 1e-11]), [0, 0, 0])
     assert (np.diff(confidence) > 0).all()
+
+
+@pytest.mark.parametrize("temperature", [0.01, 0.3, 1, 2.2, 50])
+@pytest.mark.parametrize("spread", [0.01, 3, 100])
+def test_float32_logits_lose_no_more_than_their_own_rounding(spread, temperature):
+    logits = np.random.default_rng(0).normal(0, spread, (500, 7)).astype(np.float32)
+    exact = special.log_softmax(logits.astype(float) / temperature, axis=1)
+    probs, in_range = uq.softmax(logits, temperature), exact > -700
+    np.testing.assert_allclose(np.log(probs[in_range]), exact[in_range], rtol=3e-7, atol=3e-7)
+    np.testing.assert_array_equal(probs, [uq.softmax(row, temperature) for row in logits])
+
+
+def test_float32_logits_keep_the_doubt_of_a_sure_row():
+    logits = np.float32([[0, -20], [0, -25], [0, -30]])
+    doubt = 1 - uq.softmax(logits)[:, 0]
+    np.testing.assert_allclose(doubt, special.expit([-20, -25, -30]), rtol=0.01)
+
+
+def test_a_hot_temperature_keeps_the_winner_among_float32_logits():
+    assert uq.softmax(np.float32([1, 1.001]), 1e6).argmax() == 1

@@ -18,8 +18,7 @@ def test_the_gradient_matches_finite_differences(dropout, decay):
     X, y = rng.normal(size=(6, 2)), rng.integers(3, size=6)
 
     def same_masks():
-        draw = np.random.default_rng(1).random
-        return SimpleNamespace(random=draw, permuted=lambda rows, axis: rows)
+        return np.random.default_rng(1)
 
     def loss_after(change):
         moved = uq.Network(sizes, net.parameters + change.reshape(2, -1), dropout)
@@ -67,7 +66,7 @@ def test_the_seed_decides_the_result():
     assert not np.allclose(first.parameters, other.parameters)
 
 
-@pytest.mark.parametrize("hidden", [(8,), (128, 128)], ids=["stacked", "one member a thread"])
+@pytest.mark.parametrize("hidden", [(8,), (128, 128)], ids=["stacked", "several stacks"])
 def test_one_thread_and_two_give_the_same_network(hidden):
     results = []
     for threads in (1, 2):
@@ -115,3 +114,19 @@ def test_classes_may_be_absent():
 def test_refusals(setting, cause):
     with pytest.raises(ValueError, match=cause):
         uq.train_ensemble(**{"X": [[0], [1]], "y": [0, 1], "epochs": 1} | setting)
+
+
+@pytest.mark.parametrize("batch_size", [7, 20, 21])
+def test_each_member_meets_each_row_once_an_epoch_with_its_own_target(batch_size):
+    rng, met = np.random.default_rng(0), []
+    identity = uq.Network((1, 1), np.tile([1.0, 0.0], (3, 1)))
+
+    def slope(outputs, targets):
+        np.testing.assert_array_equal(outputs[..., 0], targets)
+        met.append(targets)
+        return np.zeros_like(outputs)
+
+    Trainer(identity, 0.1, 0, rng, slope).epoch(np.c_[:20.0], np.arange(20), batch_size)
+    orders = np.hstack(met)
+    np.testing.assert_array_equal(np.sort(orders), [range(20)] * 3)
+    assert len(np.unique(orders, axis=0)) == (3 if batch_size < 20 else 1)

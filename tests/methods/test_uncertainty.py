@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import entr
 
 import uqcourse as uq
 
@@ -41,3 +42,16 @@ def test_certain_members_that_disagree_have_no_aleatoric_part():
 def test_refusals(split, given, cause):
     with pytest.raises(ValueError, match=cause):
         split(given)
+
+
+@pytest.mark.parametrize("n_classes", [2, 10, 5000])
+@pytest.mark.parametrize("spread", [0.1, 3, 15])
+def test_float32_members_give_each_part_to_a_millionth_of_the_total(n_classes, spread):
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, spread, (1, 60, n_classes)) + rng.normal(0, 0.5, (3, 60, n_classes))
+    members = uq.softmax(logits).astype(np.float32)
+    total = entr(members.mean(axis=0, dtype=float)).sum(axis=1)
+    aleatoric = entr(members.astype(float)).sum(axis=2).mean(axis=0)
+    exact = np.array([total, aleatoric, total - aleatoric])
+    assert (abs(np.array(uq.decompose(members)) - exact) <= 1.5e-6 * total).all()
+    assert not uq.decompose(members[[0, 0, 0]]).epistemic.any()

@@ -118,6 +118,11 @@ def predictions(values: ArrayLike, name: str = "probs") -> Floats:
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 
+def member_probs(values: ArrayLike) -> Floats:
+    shape = {3: "(M, N, K): members, rows, classes, as from model.sample_proba(X)"}
+    return floats(values, "member_probs", shape)
+
+
 def like_fitted(new: Floats, fitted_row: tuple[int, ...], name: str) -> Floats:
     """New rows have the shape of the fitted ones: () for a flat binary model, or else (K,)."""
     if new.shape[1:] == fitted_row:

@@ -1,14 +1,18 @@
-"""An exact search for near rows, by matrix products."""
+"""A search of all rows for the near ones, by matrix products."""
 
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from uqcourse._internal import blocks
 from uqcourse._internal.checks import Floats
 
 # A product of fewer rows runs well below full speed, and one of more leaves the cache.
 BLOCK_ROWS, KNOWN_ROWS = 256, 1024
+# A float32 product is twice as quick, and off by about 1e-7 for rows of length 1. Short rows are
+# quick anyway, and squared distances under CLOSE would lose too many digits.
+LONG_ROW, CLOSE = 32, 0.01
 
 
 class Search:
@@ -25,21 +29,26 @@ class Search:
 
     def distance(self, new: Floats, rank: int) -> Floats:
         """From each new row to its `rank`-th nearest known row."""
+        is_quick = new.itemsize <= 4 and new.shape[1] >= LONG_ROW
 
         def of_block(rows: slice) -> Floats:
             h = self._prepare(new[rows])
-            squared = np.vecdot(h, h) + self._least_product(np.c_[h, np.ones(len(h))], rank)
+            squared = self._squared(h, rank, np.float32 if is_quick else np.float64)
+            if is_quick and (is_close := squared < CLOSE).any():
+                squared[is_close] = self._squared(h[is_close], rank, np.float64)
             return np.sqrt(np.maximum(squared, 0))
 
         return np.concatenate(blocks.each(of_block, len(new), 1, BLOCK_ROWS))
 
-    def _least_product(self, h: Floats, rank: int) -> Floats:
-        least = np.full((len(h), rank), np.inf)  # so far, with the largest of them last
+    def _squared(self, h: Floats, rank: int, precision: DTypeLike) -> Floats:
+        with_one = np.c_[h, np.ones(len(h))].astype(precision)
+        least = np.full((len(h), rank), np.inf, precision)  # so far, with the largest of them last
         for some in blocks.row_blocks(len(self._known), 1, max(KNOWN_ROWS, rank)):
-            contenders = np.hstack([least, _below(h @ self._known[some].T, least[:, -1:])])
+            products = with_one @ self._known[some].astype(precision, copy=False).T
+            contenders = np.hstack([least, _below(products, least[:, -1:])])
             contenders.partition(rank - 1, axis=1)
             least = contenders[:, :rank]
-        return least[:, -1]
+        return np.vecdot(h, h) + least[:, -1]
 
 
 def _below(values: Floats, bounds: Floats) -> Floats:
@@ -52,6 +61,6 @@ def _below(values: Floats, bounds: Floats) -> Floats:
     found = np.flatnonzero(is_below)
     rows = found // values.shape[1]
     places = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    packed = np.full((len(values), places.max(initial=0) + 1), np.inf)
+    packed = np.full((len(values), places.max(initial=0) + 1), np.inf, values.dtype)
     packed[rows, places] = values.take(found)
     return packed

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
+from uqcourse._internal import in_place
 from uqcourse._internal.checks import Floats
 
 MAX_STEPS = 15_000
@@ -26,19 +27,18 @@ def descend(
     )
 
 
-def likeliest_shares(likelihood: Floats, start: Floats) -> Floats:
-    """The class shares w that maximise the mean of log(likelihood @ w).
+def likeliest_shares(probs: Floats, prior: Floats) -> Floats:
+    """The class shares w that maximise the mean of log(probs @ (w / prior)).
 
     Charging sum(w) makes the best w sum to 1, and searching over its roots keeps it from going
     below 0, so the search needs no constraints.
     """
 
     def loss_and_gradient(roots: Floats) -> tuple[float, Floats]:
-        evidence = np.maximum(likelihood @ roots**2, 1e-100)
-        pull = (1 / evidence) @ likelihood / len(evidence)
-        return float(roots @ roots - np.log(evidence).mean()), 2 * roots * (1 - pull)
+        log_evidence, slope = in_place.reweighted(probs, roots**2 / prior)
+        return float(roots @ roots - log_evidence), 2 * roots * (1 - slope / prior)
 
-    fit = descend(loss_and_gradient, np.sqrt(start), MAX_STEPS, least_gain=1e-15)
+    fit = descend(loss_and_gradient, np.sqrt(prior), MAX_STEPS, least_gain=1e-15)
     if fit.status == 1:
         raise ValueError(UNSETTLED)
     return fit.x**2

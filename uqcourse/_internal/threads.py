@@ -30,11 +30,20 @@ def side_by_side(jobs: int) -> Iterator[Map]:
             yield _in_turn
             return
         stack.enter_context(blas.limit(limits=1))
-        pool = stack.enter_context(ThreadPoolExecutor(threads))
+        pool = stack.enter_context(ThreadPoolExecutor(threads - 1))
 
         def at_once(job: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-            context = copy_context()  # holds the caller's np.errstate
-            return list(pool.map(lambda item: context.copy().run(job, item), items))
+            """The pool works from the back of the list, and the caller from the front."""
+            context, items = copy_context(), list(items)  # the context holds np.errstate
+            futures = [pool.submit(context.copy().run, job, item) for item in reversed(items)]
+            try:
+                return [
+                    job(item) if future.cancel() else future.result()
+                    for item, future in zip(items, reversed(futures), strict=True)
+                ]
+            finally:  # after an error or an interrupt, nothing more starts
+                for future in futures:
+                    future.cancel()
 
         yield at_once
 

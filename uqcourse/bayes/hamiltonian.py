@@ -18,10 +18,10 @@ class Chains(NamedTuple):
 
 def leapfrog(model: Model, w: Floats, v: Floats, step: Floats, leaps: int) -> tuple[Floats, Floats]:
     """Slides pucks at w with velocities v over the energy: half a kick, a move, half a kick."""
-    v = v - step / 2 * model.energy(w)[1]
+    v = v - step / 2 * model.gradient(w)
     for leap in range(1, leaps + 1):
         w = w + step * v
-        v = v - (step if leap < leaps else step / 2) * model.energy(w)[1]
+        v = v - (step if leap < leaps else step / 2) * model.gradient(w)
     return w, v
 
 

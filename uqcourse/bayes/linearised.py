@@ -40,5 +40,5 @@ def laplace(model: Model, seed: int = 0) -> Laplace:
     f, J = tangent(model, peak, model.X)
     h = expit(f) * expit(-f) if model.noise is None else 1 / model.noise**2
     precision = J.T * h @ J + np.diag(model.prior_sd**-2)
-    require_settled(model.energy(peak[None])[1], precision.diagonal() ** -0.5)
+    require_settled(model.gradient(peak[None]), precision.diagonal() ** -0.5)
     return Laplace(model, Gaussian(peak, np.linalg.inv(precision)))

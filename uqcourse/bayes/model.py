@@ -71,17 +71,27 @@ class Model:
         self, weights: Floats, dropout: float = 0.0, rng: np.random.Generator | None = None
     ) -> tuple[Floats, Floats]:
         """U(w) = -log likelihood - log prior + constant, and its gradient, for (M, P) weights."""
-        net = Network(self.sizes, weights, dropout)
+        f, gradient = self._outputs_and_gradient(weights, dropout, rng)
+        if self.noise is None:
+            misfit = np.logaddexp(0, f) - self.y * f
+        else:
+            misfit = ((f - self.y) / self.noise) ** 2 / 2
+        return misfit.sum(axis=1) + np.sum((weights / self.prior_sd) ** 2, axis=1) / 2, gradient
+
+    def gradient(self, weights: Floats) -> Floats:
+        """The gradient of U alone, which is all that a step needs."""
+        return self._outputs_and_gradient(weights)[1]
+
+    def _outputs_and_gradient(
+        self, weights: Floats, dropout: float = 0.0, rng: np.random.Generator | None = None
+    ) -> tuple[Floats, Floats]:
+        net, gradient = Network(self.sizes, weights, dropout), np.empty_like(weights)
         layers = net.forward(self.X, rng)
         f = layers[-1][..., 0]
-        if self.noise is None:
-            misfit, slope = np.logaddexp(0, f) - self.y * f, expit(f) - self.y
-        else:
-            slope = (f - self.y) / self.noise**2
-            misfit = slope * (f - self.y) / 2
-        gradient, pull = np.empty_like(weights), weights / self.prior_sd**2
+        slope = expit(f) - self.y if self.noise is None else (f - self.y) / self.noise**2
         net.backward(layers, slope[..., None], Network(self.sizes, gradient))
-        return misfit.sum(axis=1) + np.vecdot(pull, weights) / 2, gradient + pull
+        gradient += weights / self.prior_sd**2
+        return f, gradient
 
     def fit(self, start: ArrayLike, steps: int = 2000, dropout: float = 0, seed: int = 0) -> Floats:
         """Ordinary training: Adam takes each row of the (M, P) weights `start` downhill in U."""
@@ -91,7 +101,7 @@ class Model:
         adam = Adam(weights, 0)
         for step in range(steps):
             adam.learning_rate = 0.03 * (1 - step / steps)
-            adam.step(self.energy(weights, dropout, rng)[1])
+            adam.step(self._outputs_and_gradient(weights, dropout, rng)[1])
         return weights
 
     def _weights(self, weights: ArrayLike) -> Floats:

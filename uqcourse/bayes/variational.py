@@ -21,7 +21,7 @@ def mean_field(model: Model, seed: int = 0) -> Gaussian:
     (mean, log_sd), adam = parameters, Adam(parameters, 0)
     for step in range(STEPS):
         offsets = np.exp(log_sd) * rng.standard_normal((DRAWS_PER_STEP, len(mean)))
-        slopes = model.energy(mean + offsets)[1]
+        slopes = model.gradient(mean + offsets)
         adam.learning_rate = 0.03 * (1 - step / STEPS)
         adam.step(np.stack([slopes.mean(axis=0), (slopes * offsets).mean(axis=0) - 1]))
     require_settled(slopes.mean(axis=0), np.exp(log_sd))

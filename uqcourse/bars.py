@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 
-from tqdm import tqdm
-
 Item = TypeVar("Item")
 _bar_is_open = ContextVar("bar_is_open", default=False)
 
@@ -16,6 +14,8 @@ def progress(items: Iterable[Item], label: str = "") -> Iterator[Item]:
     if _bar_is_open.get():
         yield from items
         return
+    from tqdm import tqdm  # slow to import, and most uses of the package never show a bar
+
     # Jupyter paints stderr red, while a script's stdout belongs to its results.
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
     _bar_is_open.set(True)

@@ -3,7 +3,7 @@ import sys
 import pytest
 from tqdm import tqdm
 
-from uqcourse import bars, progress
+from uqcourse import progress
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def delays(monkeypatch):
         asked.append(delay)
         return tqdm(*args, disable=False, **options)
 
-    monkeypatch.setattr(bars, "tqdm", immediate)
+    monkeypatch.setattr("tqdm.tqdm", immediate)
     return asked
 
 

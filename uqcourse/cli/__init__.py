@@ -1,6 +1,8 @@
 """The `uqcourse` command. Each public module of this package is one subcommand."""
 
 import argparse
+import atexit
+import gc
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -9,6 +11,10 @@ from importlib.metadata import version
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours
+        # A short command spends a tenth of its time looking for garbage among imported modules.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     about = 'A notebook course that teaches neural networks to say "I don\'t know".'
     parser = argparse.ArgumentParser("uqcourse", description=about)
     parser.add_argument("--version", action="version", version=version("uqcourse"))

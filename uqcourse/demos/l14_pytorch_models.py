@@ -72,7 +72,7 @@ class RecipeTasting(Demo):
             "mean confidence": f"{confidence.mean():.1%}",
             "ECE": f"{uq.ece(confidence, correct):.3f}",
             "NLL": f"{uq.nll(probs, self._labels):.3f}",
-            "AURC": f"{uq.aurc(confidence, correct):.2%}",
+            "AURC": f"{uq.aurc(confidence, correct):.4f}",
         }
         sure = confidence >= 0.95
         remark = "No answer is 95% sure."

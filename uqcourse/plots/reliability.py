@@ -74,7 +74,8 @@ def _write_counts(bins: Bins, ax: Axes) -> None:
         if pixels > 12:
             upright = pixels < 22
             count = f"{size / 1000:.0f}k" if size >= 10_000 else str(size)
-            x, y = (low + high) / 2, (STRIP_FLOOR if upright else top) + 0.01
+            inside = upright and top > STRIP_FLOOR + STRIP_HEIGHT / 2  # no room above a tall bar
+            x, y = (low + high) / 2, (STRIP_FLOOR if inside else top) + 0.01
             ax.text(x, y, count, fontsize=7, ha="center", va="bottom", rotation=90 * upright)
 
 

@@ -69,6 +69,26 @@ def test_a_copys_mark_for_a_replaced_answer_needs_review(kit, inbox, out, again,
     assert "needs_review: b. why: The answer changed" in merge(out, "--from", copy)[1]
 
 
+@pytest.mark.parametrize("sheet", ["marking.csv", "overrides.csv"])
+@pytest.mark.parametrize("is_replaced_again", [False, True])
+def test_a_mark_that_the_other_marker_kept_settles_the_review_of_that_work_alone(
+    kit, inbox, out, again, merge, tmp_path, sheet, is_replaced_again
+):
+    kit.type_in(out / sheet, "b", mark="2")
+    again()
+    kit.lay(inbox, {"b.ipynb": kit.notebook(answer="Another answer.")})
+    again()
+    copy = shutil.copytree(out, tmp_path / "copy")
+    assert "needs_review: b." in merge(out, "--from", copy)[1]
+    kit.type_in(copy / sheet, "b", version="")
+    merge(copy)
+    if is_replaced_again:
+        kit.lay(inbox, {"b.ipynb": kit.notebook(answer="A third answer.")})
+        again()
+    assert ("needs_review: b." in merge(out, "--from", copy)[1]) == is_replaced_again
+    assert f"from {copy}: 0." in merge(out, "--from", copy)[1]
+
+
 def returned(out):
     with zipfile.ZipFile(out / "feedback.zip") as archive:
         return {name: archive.read(name) for name in archive.namelist()}

@@ -6,9 +6,9 @@ from pathlib import Path
 from uqcourse.grading.files import locked
 from uqcourse.grading.mark.edits import Edits
 from uqcourse.grading.mark.gather import gather_marks, standing_marks
-from uqcourse.grading.mark.hand_ins import Batch, HandIn, Outline
+from uqcourse.grading.mark.hand_ins import TOTAL, Batch, HandIn, Outline
 from uqcourse.grading.mark.kept import load_kept
-from uqcourse.grading.mark.marks import Typed
+from uqcourse.grading.mark.marks import Mark, Typed
 from uqcourse.grading.read.tables import number
 from uqcourse.grading.write.folder import Graded, write_folder
 from uqcourse.grading.write.gradebook import Export, fill_gradebook
@@ -63,26 +63,37 @@ def _take_in(copy: Path, out: Path, works: Sequence[HandIn]) -> list[str]:
         {(m.work.key, item): typed for m in marks.all for item, typed in m.by_hand.items()}
         for marks in (ours, theirs)
     )
+    our_marks, their_marks = ({m.work.key: m for m in marks.all} for marks in (ours, theirs))
     entries, remarks = [], []
     # A row that the copy lacks says nothing: a marker may delete all but their own share.
     for cell, work in {(row.work.key, row.item): row.work for row in theirs.placed}.items():
         old, new, item = here.get(cell, Typed()), there.get(cell, Typed()), cell[1]
         (we_marked, we_wrote), (they_marked, they_wrote) = our_edits.changes(their_edits, cell)
         whose = f"{work.student.label}, {item}"
+        is_settled = _was_kept(our_marks.get(work.key, Mark(work)), their_marks[work.key], item)
+        they_kept = is_settled and theirs.version_of(work, item)  # an empty one fits any work
         marks_clash = we_marked and they_marked and old.points != new.points
         if marks_clash or (we_wrote and they_wrote and old.comment != new.comment):
             remarks.append(f"{whose}: kept {_said(old)}; {copy} has {_said(new)}.")
-        elif they_marked or they_wrote:
+        elif they_kept or they_marked or they_wrote:
             typed, source = (new, theirs) if they_marked and not we_marked else (old, ours)
             typed = typed._replace(comment=new.comment if they_wrote else old.comment)
             our_edits.take(their_edits, cell, typed)
-            if typed != old:
-                entries.append(Entry(work, item, typed, source.version_of(work, item)))
+            if typed != old or they_kept:
+                version = (theirs if they_kept else source).version_of(work, item)
+                entries.append(Entry(work, item, typed, version))
             if old.points not in (None, typed.points) or old.comment not in typed.comment:
                 remarks.append(f"{whose}: {copy} changed {_said(old)} to {_said(typed)}.")
     enter(ours, entries)
     our_edits.save()
     return [f"Marks taken in from {copy}: {len(entries)}.", *theirs.warnings, *remarks]
+
+
+def _was_kept(here: Mark, there: Mark, item: str) -> bool:
+    """Whether a mark that is out of date here has been checked there, and left as it was."""
+    is_outdated = [any(doubt.item == item for doubt in mark.outdated) for mark in (here, there)]
+    rests_on = here.work.assignment.maxima if item == TOTAL else [item]
+    return is_outdated == [True, False] and all(here.typed(n) == there.typed(n) for n in rests_on)
 
 
 def _said(typed: Typed) -> str:

@@ -11,7 +11,7 @@ from uqcourse._internal.checks import Floats, Seed
 from uqcourse._internal.threads import side_by_side
 from uqcourse.probabilities import softmax
 
-PRODUCTS_FOR_A_THREAD = 4_000_000  # in a forward pass; with fewer, threads mostly wait for the GIL
+PRODUCTS_FOR_A_THREAD = 6_000_000  # in a forward pass; with fewer, threads mostly wait for the GIL
 
 
 @dataclass(repr=False, eq=False)
@@ -95,7 +95,7 @@ class Network:
             logits[part] = Network(self.sizes, self.parameters[members]).forward(inputs[rows])[-1]
 
         parts = blocks.tiles(len(self), len(inputs), max(self.sizes[1:]))
-        is_large = self.parameters.size * len(inputs) > 4 * PRODUCTS_FOR_A_THREAD
+        is_large = self.parameters.size * len(inputs) > 3 * PRODUCTS_FOR_A_THREAD
         with side_by_side(len(parts) if is_large else 1) as run_each:
             run_each(fill, parts)
         return logits

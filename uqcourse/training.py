@@ -154,9 +154,9 @@ def minimise(
     net = Network.random(sizes, checks.count(members, "members"), rng)
     net.dropout = checks.between(dropout, "dropout", 0, 1, from_low=True)
     checks.between(learning_rate, "learning_rate", 0, np.inf)
-    # Small members are quickest as one stack. Larger ones make several, each for a core.
-    products = net.parameters.size * min(batch_size, len(inputs))
-    stacks = np.array_split(net.parameters, min(1 + products // PRODUCTS_FOR_A_THREAD, members))
+    # Small members are quickest as one stack. Larger ones make 2, 4, 8, ... to share among cores.
+    loads = net.parameters.size * min(int(batch_size), len(inputs)) // PRODUCTS_FOR_A_THREAD
+    stacks = np.array_split(net.parameters, min(2 ** loads.bit_length(), members))
     trainers = [
         Trainer(Network(sizes, stack, net.dropout), learning_rate, weight_decay, stack_rng, slope)
         for stack, stack_rng in zip(stacks, rng.spawn(len(stacks)), strict=True)

@@ -49,6 +49,11 @@ class Inputs:
         return self._simulated[1]
 
     @cached_property
+    def biased_logits(self) -> Array:
+        """Each class has a scale and a bias of its own."""
+        return self.logits * np.exp(0.2 * self._noise(self.columns)) + 2 * self._noise(self.columns)
+
+    @cached_property
     def log_odds(self) -> Array:
         return self.logits[:, 1] - self.logits[:, 0]
 

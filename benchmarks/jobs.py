@@ -144,6 +144,8 @@ JOBS = [
          "probmetrics": peers.probmetrics_temperature}, 0.01),
     Job("VectorScaling", LOGITS, TABLE, vector_line, {"torch": peers.torch_vector_line}, 1e-4,
         line_nll),
+    Job("VectorScaling, biased", "biased_logits labels", TABLE, vector_line,
+        {"torch": peers.torch_vector_line}, 1e-3, line_nll),
     Job("PlattScaling", "log_odds labels", COLUMN,
         lambda s, y: uq.PlattScaling().fit(s, y).curves_[0],
         {SCIKIT: lambda s, y: -np.array(calibration._sigmoid_calibration(s, y))}, 0.01),

@@ -127,3 +127,22 @@ def test_named_columns_are_found_in_any_order(labels_apart):
     assert repair.predict_proba(backwards) == pytest.approx(expected)
     assert repair.predict_proba(backwards.iloc[0]) == pytest.approx(expected[:1])
     assert repair.predict_proba(backwards.iloc[0].to_dict()) == pytest.approx(expected[:1])
+
+
+@pytest.mark.parametrize("form", ["logits", "members"])
+def test_rows_tied_at_a_cutoff_fare_the_same_in_either_precision(form):
+    values, labels, kind = FORMS[form]
+    coarse = (values / 5).round().astype(np.float32) * 5
+    repair = audit(coarse, labels, kind).repair
+    for serve in (repair.predict_proba, repair.predict_sets, repair.should_answer):
+        np.testing.assert_array_equal(serve(coarse), serve(coarse.astype(float)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_votes_that_were_audited_as_float64_can_be_served_as_float32(seed):
+    logits, labels = uq.datasets.simulated_logits(6000, 2.0, 3, spread=4, seed=seed)
+    votes = np.random.default_rng(seed).multinomial(10, uq.softmax(logits / 2)) / 10
+    repair = audit(votes, labels).repair
+    for serve in (repair.predict_sets, lambda probs: repair.should_answer(probs, 0.1)):
+        assert serve(votes).any()
+        np.testing.assert_array_equal(serve(votes.astype(np.float32)), serve(votes))

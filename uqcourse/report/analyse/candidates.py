@@ -29,6 +29,11 @@ class Option:
     moves_classes: bool = True  # it can raise one class against the others
 
 
+def _apply_temperature(logits: Floats, temperature: float = 1.0) -> Floats:
+    """In float64, so that rows tied at a cutoff fare the same in any precision."""
+    return uq.softmax(logits.astype(np.float64, copy=False), temperature)
+
+
 def _vector_has_enough_rows(n_classes: int, n_rows: int) -> bool:
     usable = min(n_rows, MAX_VECTOR_VALUES // n_classes)
     return n_classes > 2 and usable >= ROWS_PER_CLASS * n_classes
@@ -73,7 +78,7 @@ UNCHANGED = Option(
     name=NONE,
     suits=lambda n_classes, n_rows: True,
     fit=lambda logits, labels: {},
-    apply=uq.softmax,
+    apply=_apply_temperature,
 )
 # The simplest first.
 CALIBRATORS = (
@@ -81,7 +86,7 @@ CALIBRATORS = (
         name=TEMPERATURE,
         suits=lambda n_classes, n_rows: True,
         fit=lambda logits, labels: {"temperature": uq.fit_temperature(logits, labels)},
-        apply=uq.softmax,
+        apply=_apply_temperature,
         moves_classes=False,
     ),
     Option(

@@ -12,6 +12,8 @@ from uqcourse.report.analyse.repair import Repair, level_name
 from uqcourse.report.read.form import Form
 from uqcourse.report.read.predictions import Predictions
 
+SLACK = 1e-5  # of a limit's odds: more than float32's rounding moves a probability
+
 
 def repair_of(data: Predictions, advice: Advice | None) -> Repair:
     rows = sample_of(data)
@@ -42,5 +44,8 @@ def repair_of(data: Predictions, advice: Advice | None) -> Repair:
 
 
 def _storable(by_level: dict[float, float]) -> dict[str, float | None]:
-    """JSON has no infinity."""
-    return {level_name(k): v if math.isfinite(v) else None for k, v in by_level.items()}
+    """JSON has no infinity. Many rows may tie at a limit, and must pass it in any precision."""
+    return {
+        level_name(level): limit - SLACK * limit * (1 - limit) if math.isfinite(limit) else None
+        for level, limit in by_level.items()
+    }

@@ -90,11 +90,11 @@ class Members:
 
 
 def as_probs(block: Floats, are_logits: bool, one_column: bool) -> Floats:
+    block = block.astype(np.float64, copy=False)
     if one_column:
-        block = block.astype(np.float64)
         class_zero = np.zeros_like(block) if are_logits else 1 - block
         block = np.stack([class_zero, block], axis=-1)
-    return softmax(block) if are_logits else np.minimum(block, 1, dtype=np.float64)
+    return softmax(block) if are_logits else np.minimum(block, 1)
 
 
 def normalised(probs: Floats) -> Floats:

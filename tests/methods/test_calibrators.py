@@ -196,3 +196,12 @@ def test_vector_scaling_of_extreme_float32_logits_is_that_of_their_float64_copy(
     given = logits, logits.astype(float)
     fits = [uq.VectorScaling().fit(z, labels).predict_proba(z) for z in given]
     np.testing.assert_allclose(*fits, atol=2e-5)
+
+
+@pytest.mark.filterwarnings("error")
+def test_vector_scaling_is_silent_about_a_constant_class_beside_a_mask(monkeypatch):
+    monkeypatch.setattr("uqcourse._internal.vector_fit.QUICK_STEPS", 0)
+    logits, labels = simulated_logits(100, n_classes=4)
+    logits[:, 0], logits[labels != 3, 3] = 0, -np.inf
+    probs = uq.VectorScaling().fit(logits, labels).predict_proba(logits)
+    assert not probs[labels != 3, 3].any()

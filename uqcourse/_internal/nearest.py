@@ -8,8 +8,7 @@ from numpy.typing import DTypeLike
 from uqcourse._internal import blocks
 from uqcourse._internal.checks import Floats
 
-# A product of fewer rows runs well below full speed, and one of more leaves the cache.
-BLOCK_ROWS, KNOWN_ROWS = 256, 1024
+BLOCK_ROWS, KNOWN_ROWS = blocks.PRODUCT_ROWS, 1024  # a product of more rows leaves the cache
 # A float32 product is twice as quick, and off by about 1e-7 for rows of length 1. Short rows are
 # quick anyway, and squared distances under CLOSE would lose too many digits.
 LONG_ROW, CLOSE = 32, 0.01

@@ -74,8 +74,8 @@ class Loss:
         """exp(score - its row's shift) as an (n, K) and a (K,) factor, and the shifts' sum."""
         scale, bias = line.astype(x.dtype)
         scores = x * scale
-        largest = np.max(abs(scale) * self.reach + abs(bias))
-        if self.mask_gap is None and largest < SAFE_EXPONENT[x.itemsize]:
+        safe = SAFE_EXPONENT[x.itemsize]
+        if self.mask_gap is None and np.max(abs(scale) * self.reach + abs(bias)) < safe:
             return np.exp(scores, out=scores), np.exp(bias), 0.0
         scores += bias
         if self.mask_gap is not None:

@@ -70,8 +70,9 @@ def _take_in(copy: Path, out: Path, works: Sequence[HandIn]) -> list[str]:
         old, new, item = here.get(cell, Typed()), there.get(cell, Typed()), cell[1]
         (we_marked, we_wrote), (they_marked, they_wrote) = our_edits.changes(their_edits, cell)
         whose = f"{work.student.label}, {item}"
-        is_settled = _was_kept(our_marks.get(work.key, Mark(work)), their_marks[work.key], item)
-        they_kept = is_settled and theirs.version_of(work, item)  # an empty one fits any work
+        they_kept = _was_kept(our_marks.get(work.key, Mark(work)), their_marks[work.key], item)
+        if they_kept and not theirs.version_of(work, item):
+            they_kept = False  # their row does not say which work they looked at
         marks_clash = we_marked and they_marked and old.points != new.points
         if marks_clash or (we_wrote and they_wrote and old.comment != new.comment):
             remarks.append(f"{whose}: kept {_said(old)}; {copy} has {_said(new)}.")

@@ -37,7 +37,7 @@ def test_a_second_run_keeps_work_and_adds_what_is_missing(tmp_path, capsys):
     capsys.readouterr()
 
     main(["lab", "--copy-only", str(tmp_path)])
-    assert capsys.readouterr().out.splitlines()[1:] == ["Notebooks added: 1."]
+    assert capsys.readouterr().out.splitlines()[1:] == ["Files added: 1."]
     assert (tmp_path / EXERCISE).read_text("utf-8") == worked
     assert names(tmp_path / "exercises") == names(ROOT / "exercises")
 

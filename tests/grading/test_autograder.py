@@ -79,6 +79,6 @@ def test_an_own_assignment_brings_its_files(kit, tmp_path):
 
 def test_a_course_exercise_goes_without_the_solutions(kit, tmp_path):
     root = build(kit, tmp_path, "03_calibration")
-    assert not list(root.rglob("solutions"))
+    assert not list(root.rglob("solutions/*.ipynb"))
     found = result(kit, root, (kit.ROOT / "solutions" / "03_calibration.ipynb").read_text("utf-8"))
     assert found["score"] == sum(test["max_score"] for test in found["tests"]) > 0

@@ -21,7 +21,6 @@ from uqcourse.tasks.engine.catalogue import load_assignments
 from uqcourse.tasks.engine.diagnosis.edits import near_misses
 from uqcourse.tasks.engine.diagnosis.variants import changed
 from uqcourse.tasks.engine.judging import is_right, mark
-from uqcourse.tasks.l13_audit_your_model import CLUES
 
 ROOT = Path(__file__).parents[2]
 SEEDS = range(int(os.environ.get("UQCOURSE_MUTANT_SEEDS", 5)))
@@ -84,6 +83,7 @@ def test_every_other_letter_in_the_question_is_refused_and_explained(name):
 
 def test_a_diagnosis_that_confuses_any_two_faults_is_refused():
     _, task = TASKS["name_the_fault"]
+    CLUES = task.reference.__globals__["CLUES"]
     for seed in SEEDS:
         cases = task.cases(seed)
         truths = [call(task.reference, case).value for case in cases]

@@ -1,19 +1,23 @@
 """A project's open step tells good systems from bad ones, on any draw."""
 
 import inspect
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import uqcourse as uq
 from uqcourse.tasks import example
+from uqcourse.tasks.engine.calling import call
 from uqcourse.tasks.engine.catalogue import load_assignments
-from uqcourse.tasks.engine.judging import mark
+from uqcourse.tasks.engine.judging import judge, mark
 from uqcourse.tasks.engine.tiers import measured, reached
 from uqcourse.tasks.engine.worked import solution_cells
-from uqcourse.tasks.open_steps import capstone, forecast, triage
 
 OPEN = {task.name: task for each in load_assignments() for task in each.tasks if task.scoring}
+triage, forecast, capstone = (
+    SimpleNamespace(**task.reference.__globals__) for task in OPEN.values()
+)
 every_open_step = pytest.mark.parametrize("task", OPEN.values(), ids=OPEN)
 
 
@@ -67,6 +71,19 @@ def card_from_the_audit_file(probs, labels, *others):
 def test_a_constant_or_a_promise_about_the_fitting_rows_earns_nothing(name, system):
     for seed in range(5):
         assert n_tiers(OPEN[name], OPEN[name].cases(seed), system) == 0
+
+
+@every_open_step
+def test_only_a_result_made_from_the_truth_is_called_too_good(task):
+    cheats = {
+        "triage": lambda labels, _: (labels, np.ones(len(labels)), np.ones(len(labels))),
+        "forecast_delays": lambda _, delays, usual: (delays - 1, delays + 1),
+        "audit_and_repair": lambda best, _: (best, best.max(axis=1).mean()),
+    }
+    cases = task.cases(0)
+    looked_up = [call(cheats[task.name], case.truth) for case in cases]
+    assert "looked up" in judge(task, cases, looked_up).too_good
+    assert not judge(task, cases, [call(task.reference, case) for case in cases]).too_good
 
 
 @every_open_step

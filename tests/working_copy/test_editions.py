@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -20,6 +21,7 @@ def write(path, text, outputs=()):
 def release(tmp_path, monkeypatch):
     """Publishes an edition of one lecture, runs `lab`, and gives the texts in the copy."""
     monkeypatch.setattr(editions, "COURSE", tmp_path / "course")
+    monkeypatch.setattr(editions, "GUIDES", ())
 
     def publish(text):
         write(tmp_path / "course/notebooks/a.ipynb", text)
@@ -84,3 +86,14 @@ def test_a_copy_of_the_first_release_is_upgraded(tmp_path, monkeypatch, capsys):
         theirs = theirs.with_stem(f"{theirs.stem}_new") if theirs == edited else theirs
         assert editions.cell_texts(theirs) == editions.cell_texts(source)
     assert len(list(copy.glob("*/*_new.ipynb"))) == 1
+
+
+def test_the_guides_are_copied_with_all_that_they_link_to_and_notes_in_them_are_kept(tmp_path):
+    editions.lay_out(tmp_path)
+    guide = tmp_path / "docs/which-method.md"
+    for page in (guide, guide.with_name("glossary.md")):
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).is_file()
+    guide.write_text("my notes", "utf-8")
+    editions.lay_out(tmp_path)
+    assert guide.read_text("utf-8") == "my notes"

@@ -29,11 +29,11 @@ def run(arguments: argparse.Namespace) -> int:
     remember(folder)
     print(f"Your copy of the course is in {folder.resolve()}.")
     if changes.added:
-        print(f"Notebooks added: {len(changes.added)}.")
+        print(f"Files added: {len(changes.added)}.")
     if changes.refreshed:
-        print(f"Notebooks that you had not edited, now refreshed: {len(changes.refreshed)}.")
+        print(f"Files that you had not edited, now refreshed: {len(changes.refreshed)}.")
     if changes.beside:
-        print("The notebooks that you edited are as you left them. Their new editions are:")
+        print("The files that you edited are as you left them. Their new editions are:")
         for path in changes.beside:
             print(f"  {path.relative_to(folder).as_posix()}")
     if not arguments.copy_only:

@@ -17,6 +17,7 @@ from uqcourse.grading.run.marking import Settings, mark_all
 from uqcourse.grading.run.paper import Paper, Result
 from uqcourse.tasks import Assignment
 from uqcourse.tasks.engine.judging import Verdict
+from uqcourse.working_copy.editions import CHECKS
 
 
 class Judged(NamedTuple):
@@ -52,7 +53,7 @@ def recorded_seed(out: Path, wanted: int | None) -> int:
 
 def version_of(private: Sequence[Path]) -> str:
     """Changes with any code or data that marks depend on."""
-    paths = (*sorted(PACKAGE.rglob("*.py")), *private)
+    paths = (*sorted(PACKAGE.rglob("*.py")), *sorted(CHECKS.rglob("*.py")), *private)
     return digest([(path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in paths])
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the notebooks inside the package; in a checkout they lie beside it.
 COURSE = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent
+CHECKS = (COURSE / "solutions" / "checks").resolve()  # the answer key
+GUIDES = ("which-method.md", "which-method.svg", "glossary.md")  # the lectures link to these
 # For each notebook, the fingerprints of the editions that a copy has been given, oldest first.
 RECORD = ".uqcourse-editions.json"
 BEFORE_RECORDS = Path(__file__).with_name("first_edition.json")
@@ -22,17 +24,17 @@ class Changes:
 
 
 def lay_out(folder: Path, solutions: bool = False) -> Changes:
-    parts = ["notebooks", "exercises"]
-    if solutions or (folder / "solutions").is_dir():
-        parts.append("solutions")
+    """Copy the course into `folder`. A file that the learner has edited is never overwritten."""
+    solutions = solutions or (folder / "solutions").is_dir()
+    parts = ["notebooks", "exercises", *(["solutions"] if solutions else [])]
     given, changes = _editions_given(folder), Changes()
-    for part in parts:
-        (folder / part).mkdir(parents=True, exist_ok=True)
-        for source in sorted((COURSE / part).glob("*.ipynb")):
-            editions = given.setdefault(f"{part}/{source.name}", [])
-            _bring_up_to_date(folder / part / source.name, source, editions, changes)
-            if fingerprint(source) not in editions:
-                editions.append(fingerprint(source))
+    sources = [source for part in parts for source in sorted((COURSE / part).glob("*.ipynb"))]
+    for source in [*sources, *(COURSE / "docs" / name for name in GUIDES)]:
+        name = source.relative_to(COURSE).as_posix()
+        editions = given.setdefault(name, [])
+        _bring_up_to_date(folder / name, source, editions, changes)
+        if fingerprint(source) not in editions:
+            editions.append(fingerprint(source))
     _write(folder / RECORD, json.dumps(given, indent=1).encode())
     return changes
 
@@ -54,7 +56,7 @@ def _bring_up_to_date(theirs: Path, source: Path, editions: list[str], changes: 
 
 def _place_beside(theirs: Path, editions: list[str]) -> Path:
     """The first of `_new`, `_new2`, ... that holds no work."""
-    names = (f"{theirs.stem}_new{n if n > 1 else ''}.ipynb" for n in count(1))
+    names = (f"{theirs.stem}_new{n if n > 1 else ''}{theirs.suffix}" for n in count(1))
     places = map(theirs.with_name, names)
     return next(place for place in places if not place.exists() or fingerprint(place) in editions)
 
@@ -68,8 +70,10 @@ def cell_texts(notebook: Path) -> list[str] | None:
     return [text for text in texts if text.strip()]
 
 
-def fingerprint(notebook: Path) -> str:
-    return hashlib.sha256(json.dumps(cell_texts(notebook)).encode()).hexdigest()[:16]
+def fingerprint(file: Path) -> str:
+    """A short hash that changes when a notebook or a page is edited."""
+    text = json.dumps(cell_texts(file)).encode() if file.suffix == ".ipynb" else file.read_bytes()
+    return hashlib.sha256(text).hexdigest()[:16]
 
 
 def _editions_given(folder: Path) -> dict[str, list[str]]:
@@ -82,6 +86,7 @@ def _editions_given(folder: Path) -> dict[str, list[str]]:
 
 def _write(path: Path, content: bytes) -> None:
     """All or nothing, wherever the command is interrupted."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     draft.write_bytes(content)
     draft.replace(path)

@@ -9,8 +9,10 @@ import pytest
 import uqcourse as uq
 from uqcourse._internal.notes import Note
 from uqcourse.tasks import Assignment, Exercise
-from uqcourse.tasks.l00_start_here import EXPECTED_MISTAKES
-from uqcourse.tasks.l03_calibration import REPAIRED_ECE
+from uqcourse.tasks.engine.catalogue import load_assignment
+
+EXPECTED_MISTAKES = load_assignment("00_start_here").task("expected_mistakes")
+REPAIRED_ECE = load_assignment("03_calibration").task("repaired_ece")
 
 NAME = "expected_mistakes"
 ASSIGNMENT = Assignment(

@@ -11,8 +11,10 @@ import pytest
 import scipy
 
 import uqcourse as uq
+from uqcourse.tasks.engine.catalogue import load_assignment
 from uqcourse.tasks.engine.judging import mark
-from uqcourse.tasks.l00_start_here import EXPECTED_MISTAKES
+
+EXPECTED_MISTAKES = load_assignment("00_start_here").task("expected_mistakes")
 
 
 def right(confidence):

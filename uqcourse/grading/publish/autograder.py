@@ -13,6 +13,8 @@ from uqcourse.grading.read.handouts import course_exercise
 from uqcourse.grading.record import files_behind
 from uqcourse.grading.run.paper import Paper
 from uqcourse.tasks import Assignment
+from uqcourse.tasks.engine.catalogue import is_of_course
+from uqcourse.working_copy.editions import CHECKS
 
 SETUP = """#!/usr/bin/env bash
 # Gradescope runs this once. Its image's Python is too old, so uv brings another.
@@ -38,13 +40,16 @@ def write_autograder(assignment: Assignment, path: Path, seed: int | None, sandb
     """Returns the seed, which is the same for every student."""
     seed = secrets.randbits(63) if seed is None else seed
     files, name = dict(_package()), assignment.name
-    if assignment.home:
+    if assignment.home and not is_of_course(assignment):
         for file in files_behind(assignment, seed):
             place = file.relative_to(assignment.home.folder).as_posix()
             files[f"assignment/{place}"] = file.read_bytes()
         name = f"source/assignment/{assignment.home.file.name}"
     else:
         Paper(assignment, seed)  # refuses one that could not be marked
+        for file in sorted(CHECKS.rglob("*.py")):
+            place = file.relative_to(CHECKS).as_posix()
+            files[f"package/uqcourse/course/solutions/checks/{place}"] = file.read_bytes()
     if exercise := course_exercise(assignment.name):
         files[f"package/uqcourse/course/exercises/{exercise.name}"] = exercise.read_bytes()
     options = ["--assignment", name, "--seed", str(seed), *([] if sandbox else ["--no-sandbox"])]

@@ -93,7 +93,7 @@ def _enter(folder: Path, job: Job) -> None:
 
 
 def _work(job: Job, channel: Channel) -> None:
-    session = Session(kernel.start(job.code, confined=job.access is not None), job)
+    session = Session(kernel.start(job.code, job.access is not None, job.examples), job)
     seconds = job.limits.statement_seconds
     for cell, source in enumerate(job.code, 1):
         if not source or not channel.begin(Step("statement", cell), seconds):

@@ -72,7 +72,9 @@ def access(private: Sequence[Path]) -> Access:
     stdlib = Path(sysconfig.get_path("stdlib"))
     copies = [PACKAGE, *(site / PACKAGE.name for site in (*sites, stdlib / "site-packages"))]
     courses = [package / "course" for package in copies]  # where a wheel puts the solutions
-    hidden = [path.resolve() for path in (*private, *courses) if path.exists()]
+    # An upgraded checkout keeps the bytecode of the answer key, which was once in the package.
+    stale = [PACKAGE / "tasks" / name for name in ("__pycache__", "open_steps")]
+    hidden = [path.resolve() for path in (*private, *courses, *stale) if path.exists()]
     libraries = [Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
     wanted = [PACKAGE, stdlib, *sites, *libraries, *map(Path, SYSTEM)]
     roots = {path.resolve() for path in wanted if path.exists()}

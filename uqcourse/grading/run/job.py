@@ -54,6 +54,7 @@ class Job:
     calls: list[Call]
     limits: Limits
     access: Access | None  # None runs it unconfined
+    examples: bytes = b""  # what `example` gives, by task, pickled: the checks cannot be read
     skip: frozenset[Step] = frozenset()  # these are done, or ended an earlier process
     only_definitions: bool = False
 

@@ -5,6 +5,7 @@ import builtins
 import ctypes
 import mmap
 import os
+import pickle
 import random
 import sys
 import threading
@@ -15,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+import uqcourse.tasks.engine.catalogue
 import uqcourse.tasks.engine.exercise
 
 N_CORES = 2  # what a pool of processes takes for its size
@@ -25,10 +27,11 @@ from matplotlib.pylab import *
 from numpy import *"""
 
 
-def start(code: list[str], confined: bool) -> dict[str, Any]:
+def start(code: list[str], confined: bool, examples: bytes) -> dict[str, Any]:
     """The namespace that the cells run in."""
     for module in (uqcourse.tasks, uqcourse.tasks.engine.exercise):
         vars(module)["Exercise"] = IdleExercise
+    vars(uqcourse.tasks.engine.catalogue)["examples_of"] = lambda name: pickle.loads(examples)[name]
     sys.modules["__main__"] = ModuleType("__main__")  # dataclasses and pickle look here
     namespace = vars(sys.modules["__main__"])
     namespace.update(np=np, uq=uqcourse, exercise=IdleExercise())  # if the first cell is lost

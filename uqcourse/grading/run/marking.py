@@ -36,10 +36,10 @@ def mark_all(
     papers: dict[str, Paper] = {}
     running: dict[Future[Run], tuple[Tag, Paper, Work]] = {}
 
-    def run(code: list[str], paper: Paper) -> Run:
+    def run(code: list[str], paper: Paper, examples: bytes) -> Run:
         runner = idle.get()
         try:
-            return runner.run(code, paper.calls, paper.data)
+            return runner.run(code, paper.calls, paper.data, examples)
         finally:
             idle.put(runner)
 
@@ -56,8 +56,9 @@ def mark_all(
                 if assignment.name not in papers:
                     papers[assignment.name] = Paper(assignment, seed)
                 paper = papers[assignment.name]
+                examples = paper.examples if any("example" in cell for cell in work.code) else b""
                 try:
-                    running[pool.submit(run, work.code, paper)] = tag, paper, work
+                    running[pool.submit(run, work.code, paper, examples)] = tag, paper, work
                 except RuntimeError as error:
                     raise OSError("No more threads can be started. See `ulimit -a`.") from error
                 yield from finished(leave=settings.jobs)

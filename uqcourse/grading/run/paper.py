@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cloudpickle
@@ -15,6 +16,7 @@ from uqcourse.grading.run.job import Call, Ending, Report, Step
 from uqcourse.grading.run.runner import Run
 from uqcourse.tasks import Assignment, Task
 from uqcourse.tasks.engine.calling import Outcome, call
+from uqcourse.tasks.engine.catalogue import draw_examples, is_of_course
 from uqcourse.tasks.engine.credit import Case
 from uqcourse.tasks.engine.judging import Verdict, judge
 
@@ -40,7 +42,7 @@ class Paper:
         if lack := lacking(assignment.needs):  # or every answer would fail
             raise ValueError(f"No marks were given. {assignment.name} {lack}")
         self._tasks, self._at_home = assignment.tasks, assignment.at_home
-        self.data = assignment.data_files
+        self.data, self._is_of_course = assignment.data_files, is_of_course(assignment)
         self._known: dict[tuple[int, int], Outcome] = {}
         self._cases: dict[str, list[Case]] = {}
         self.calls: list[Call] = []
@@ -60,6 +62,12 @@ class Paper:
             parameters = list(inspect.signature(task.reference).parameters)[: len(cases[0])]
             forbidden = task.forbidden_names
             self.calls.append(Call(task.name, parameters, pickled, task.seconds, forbidden))
+
+    @cached_property
+    def examples(self) -> bytes:
+        """What `uqcourse.tasks.example` gives for each task of a course assignment, pickled."""
+        tasks = self._tasks if self._is_of_course else ()
+        return cloudpickle.dumps({task.name: draw_examples(task) for task in tasks})
 
     def result(self, run: Run, leads: Sequence[Lead]) -> Result:
         with self._at_home():

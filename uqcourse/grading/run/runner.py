@@ -87,9 +87,15 @@ class Runner:
         self._server: subprocess.Popen[str] | None = None
         self._closed, self._lock = False, threading.Lock()
 
-    def run(self, code: list[str], calls: Sequence[Call], data: Mapping[str, Path]) -> Run:
+    def run(
+        self,
+        code: list[str],
+        calls: Sequence[Call],
+        data: Mapping[str, Path],
+        examples: bytes = b"",
+    ) -> Run:
         """Each process starts with its own copy of the `data` files."""
-        job = Job(code, list(calls), self._limits, self._access)
+        job = Job(code, list(calls), self._limits, self._access, examples)
         waiting = {Step(kind, n) for kind in ("answer", "versions") for n in range(len(calls))}
         reports: dict[Step, Report] = {}
         stopped: dict[Step, Ending] = {}

@@ -1,27 +1,29 @@
-"""The course's assignments: each module of `uqcourse.tasks` named after a notebook holds one."""
+"""Load an assignment from its tasks file: one of the course's, or an instructor's own."""
 
-import pkgutil
-import re
 import runpy
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
+from functools import cache
 from pathlib import Path
 
 from uqcourse._internal import checks
 from uqcourse.claims import seed
 from uqcourse.tasks.engine.credit import Case
-from uqcourse.tasks.engine.definition import Assignment
+from uqcourse.tasks.engine.definition import Assignment, Task
 from uqcourse.tasks.engine.home import Home
+from uqcourse.working_copy.editions import CHECKS
 
 LECTURE_BEFORE_PROJECT = {"1": "06", "2": "13", "3": "17"}
 
 
 def assignment_names() -> list[str]:
-    """In the order of the course."""
-    modules = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parents[1])]))
-    names = [name.removeprefix("l") for name in modules if re.match(r"l\d\d_|project_", name)]
-    return sorted(names, key=_place_in_course)
+    """The names of the course's assignments, in the order of the course."""
+    return sorted(_course_files(), key=_place_in_course)
+
+
+def _course_files() -> dict[str, Path]:
+    files = [*CHECKS.glob("l[0-9][0-9]_*.py"), *CHECKS.glob("project_*.py")]
+    return {file.stem.removeprefix("l"): file for file in files}
 
 
 def _place_in_course(name: str) -> tuple[str, bool]:
@@ -30,32 +32,47 @@ def _place_in_course(name: str) -> tuple[str, bool]:
 
 
 def is_of_course(assignment: Assignment) -> bool:
-    return assignment.name in assignment_names() and assignment is load_assignment(assignment.name)
+    """Whether it is one of the course's assignments, whose solutions are public."""
+    return assignment.name in _course_files() and assignment is load_assignment(assignment.name)
 
 
 def load_assignment(name: str) -> Assignment:
-    """One of the course's by its name, or an instructor's own by the path of its .py file."""
+    """Load one of the course's by its name, or an instructor's own by the path of its .py file."""
     if name.endswith(".py"):
         return _from_file(name)
-    if name not in assignment_names():
+    if name not in _course_files():
         raise ValueError(f"No exercise is called {name!r}. Known: {', '.join(assignment_names())}.")
-    module = name if name.startswith("project_") else f"l{name}"
-    return import_module(f"uqcourse.tasks.{module}").ASSIGNMENT
+    return _from_course_file(name)
+
+
+def load_assignments(names: Sequence[str] = ()) -> list[Assignment]:
+    """Load the named assignments, or all of the course's."""
+    return [load_assignment(name) for name in dict.fromkeys(names or assignment_names())]
 
 
 def example(task_name: str, number: int = 0) -> Case:
     """The arguments of one call to a task of the course, from another draw than a check's."""
+    cases = examples_of(task_name)
+    return cases[checks.count(number, "number", least=0, most=len(cases) - 1)]
+
+
+def examples_of(task_name: str) -> list[Case]:
+    """All the examples of a task. The grader replaces this where the checks cannot be read."""
     for assignment in load_assignments():
         for task in assignment.tasks:
             if task.name == task_name:
-                cases = task.cases(seed() + 1)
-                return tuple(cases[checks.count(number, "number", least=0, most=len(cases) - 1)])
+                return draw_examples(task)
     raise ValueError(f"The course has no task called {task_name!r}.")
 
 
-def load_assignments(names: Sequence[str] = ()) -> list[Assignment]:
-    """The named assignments, or all of the course's."""
-    return [load_assignment(name) for name in dict.fromkeys(names or assignment_names())]
+def draw_examples(task: Task) -> list[Case]:
+    """Arguments that a learner may look at, without the labels that only the judge knows."""
+    return [tuple(case) for case in task.cases(seed() + 1)]
+
+
+@cache
+def _from_course_file(name: str) -> Assignment:
+    return _from_file(str(_course_files()[name]))
 
 
 def _from_file(path: str) -> Assignment:

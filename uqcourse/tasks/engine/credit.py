@@ -65,6 +65,8 @@ class Scoring:
     measure: Callable[[Any, Any], Mapping[str, float]]
     tiers: tuple[Tier, ...]
     baselines: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # drawn beside it
+    # By measure: a value so low that no honest method reaches it. The instructor is told.
+    too_good: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for tier in self.tiers:

@@ -1,15 +1,16 @@
 """Notice when an answer hands its work to a function that the task forbids."""
 
 import inspect
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from types import FrameType, FunctionType
 
-# Where the references of the course live.
-TASK_MODULE = re.compile(r"uqcourse\.tasks\.(l\d\d_|project_|open_steps)")
+from uqcourse.working_copy.editions import CHECKS
+
+# How the paths start of the files that hold the course's references.
+REFERENCE_FILES = tuple(str(CHECKS / start) for start in ("l0", "l1", "project_", "open_steps"))
 
 
 def watched_name(tool: object) -> str:
@@ -35,8 +36,10 @@ def watching_for(names: Sequence[str]) -> Iterator[list[str]]:
 
     def on_call(frame: FrameType, event: str, argument: object) -> None:
         name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}"
-        if f"{name}.".startswith(prefixes) or TASK_MODULE.match(name):
+        if f"{name}.".startswith(prefixes):
             used.append(name)
+        elif frame.f_code.co_filename.startswith(REFERENCE_FILES):
+            used.append(frame.f_code.co_qualname)
 
     previous = sys.gettrace()
     sys.settrace(on_call)

@@ -22,6 +22,7 @@ class Verdict(NamedTuple):
     mistake: str = ""  # the diagnosis, if there is one
     partial_points: int = 0
     measures: Mapping[str, Mapping[str, float]] | None = None  # of a scored task, by system
+    too_good: str = ""  # for the instructor: why a scored result is better than is plausible
 
     def points(self, out_of: int) -> int:
         return out_of if self.status == "passed" else self.partial_points
@@ -80,13 +81,15 @@ def _scored(
         systems[name] = tiers.measured(scoring, cases, [caller(baseline, c).value for c in cases])
 
     reached, lines = tiers.reached(scoring, yours), tiers.ladder(scoring, yours)
+    too_good = tiers.too_good(scoring, yours)
     if len(reached) == len(scoring.tiers):
         message = "\n".join([f"Correct. {task.praise}".strip(), *lines])
-        return Verdict("passed", message, measures=systems)
+        return Verdict("passed", message, measures=systems, too_good=too_good)
     points = sum(tier.points for tier in reached)
     explanation = diagnose(Evidence(task, cases, outcomes, list(range(len(cases))), caller))
     message = "\n".join([f"Not yet. {explanation}".strip(), *lines])
-    return Verdict("partial" if points else "failed", message, explanation, points, systems)
+    status: Status = "partial" if points else "failed"
+    return Verdict(status, message, explanation, points, systems, too_good)
 
 
 def is_right(task: Task, case: Case, outcome: Outcome, expected: Any) -> bool:

@@ -26,6 +26,15 @@ def reached(scoring: Scoring, numbers: Mapping[str, float]) -> list[Tier]:
     return list(takewhile(lambda tier: not tier.missed(numbers), scoring.tiers))
 
 
+def too_good(scoring: Scoring, numbers: Mapping[str, float]) -> str:
+    """A sentence for the instructor if a measure is far beyond the strong baseline, or nothing."""
+    for name, limit in scoring.too_good.items():
+        if numbers[name] < limit:
+            beyond = f"is far beyond any known method (below {limit:g})"
+            return f"Its {name} of {shown(numbers[name])} {beyond}. Were the labels looked up?"
+    return ""
+
+
 def ladder(scoring: Scoring, numbers: Mapping[str, float]) -> list[str]:
     """What was measured, each tier with its limits, and advice on the first that was missed."""
     n_reached = len(reached(scoring, numbers))

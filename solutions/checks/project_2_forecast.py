@@ -3,9 +3,9 @@
 import numpy as np
 
 import uqcourse as uq
+from open_steps import forecast
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.tasks import Assignment, Cases, Group, Mistake, Task, Written, expose
-from uqcourse.tasks.open_steps import forecast
 
 MIN_GROUP_ROWS = 5
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 import uqcourse as uq
+from open_steps import arrays
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.tasks import Cases, Scoring, Tier, with_truth
-from uqcourse.tasks.open_steps import arrays
 
 WRONG_COST = 4  # a person's label costs 1
 N_LABELLED, N_NEW = 600, 1_400
@@ -93,6 +93,7 @@ def _decisions(probs: Floats, threshold: float) -> Decisions:
 SCORING = Scoring(
     measure=measure,
     baselines={"naive": naive, "sound": sound, "strong": strong},
+    too_good={"cost": 0.35},
     tiers=(
         Tier(
             "Mostly keeps its promise, and does some of the work",

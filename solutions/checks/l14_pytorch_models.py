@@ -9,9 +9,9 @@ import numpy as np
 import scipy
 
 import uqcourse as uq
+from tensors import Loader, Module, Tensor, filled, normal
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.tasks import Assignment, Cases, Mistake, Task, Written, choice
-from uqcourse.tasks.engine.tensors import Loader, Module, Tensor, filled, normal
 
 
 def _layer_inputs(rng: np.random.Generator) -> Cases:

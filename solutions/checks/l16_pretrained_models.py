@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from stand_ins import VOCABULARY, text_model
+from tensors import Module, Tensor, normal
 from uqcourse.tasks import Assignment, Cases, Mistake, Task, Written, choice
-from uqcourse.tasks.engine.tensors import Module, Tensor, normal
-from uqcourse.tasks.stand_ins import VOCABULARY, text_model
 
 PAD = 0
 

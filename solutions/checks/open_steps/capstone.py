@@ -11,10 +11,10 @@ import numpy as np
 import scipy
 
 import uqcourse as uq
+from open_steps import arrays
 from uqcourse import ood
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.tasks import Cases, Scoring, Tier, with_truth
-from uqcourse.tasks.open_steps import arrays
 
 CLASSES = [0, 2, 3, 4, 6]  # the garments that look alike
 N_CLASSES, N_SITES = len(CLASSES), 3
@@ -155,6 +155,7 @@ def _before_softmax(twice: Floats) -> Floats:
 SCORING = Scoring(
     measure=measure,
     baselines={"naive": naive, "sound": sound, "strong": strong},
+    too_good={"excess NLL": 0.001},
     tiers=(
         Tier(
             "A truthful card, and a first repair",

@@ -6,9 +6,9 @@ import numpy as np
 import scipy
 
 import uqcourse as uq
+from open_steps import capstone
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.tasks import Assignment, Cases, Group, Mistake, Task, Written, expose
-from uqcourse.tasks.open_steps import capstone
 
 MIN_SITE_ROWS = 50
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from uqcourse.tasks.engine.tensors import Module, Tensor, filled
+from tensors import Module, Tensor, filled
 
 VOCABULARY, WIDTH = 8, 4
 

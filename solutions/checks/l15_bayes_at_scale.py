@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from tensors import Module, Tensor, filled, normal
 from uqcourse.tasks import Assignment, Cases, Mistake, Task, Written, choice
-from uqcourse.tasks.engine.tensors import Module, Tensor, filled, normal
 
 
 def _kl_inputs(rng: np.random.Generator) -> Cases:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 import uqcourse as uq
+from open_steps import arrays
 from uqcourse._internal.checks import Floats
 from uqcourse.tasks import Cases, Scoring, Tier, with_truth
-from uqcourse.tasks.open_steps import arrays
 
 COLUMNS = ["day", "hour", "distance", "humid", "wind_speed", "precip", "visib"]
 DAY, HOUR, DISTANCE, HUMID, WIND_SPEED, PRECIP, VISIB = range(len(COLUMNS))
@@ -108,6 +108,7 @@ def _delay_risk(past: Floats, delays: Floats, coming: Floats) -> Band:
 SCORING = Scoring(
     measure=measure,
     baselines={"naive": naive, "sound": sound, "strong": strong},
+    too_good={"interval score": 0.8},
     tiers=(
         Tier(
             "Covers new flights, in the evening too",

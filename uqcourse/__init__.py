@@ -11,7 +11,13 @@ from uqcourse.calibrators import (
 )
 from uqcourse.claims import claim, seed
 from uqcourse.conformal import Conformal, conformal_quantile, conformal_sets
-from uqcourse.intervals import calibration_test, ece_noise_floor, interval, proportion_interval
+from uqcourse.intervals import (
+    calibration_test,
+    compare,
+    ece_noise_floor,
+    interval,
+    proportion_interval,
+)
 from uqcourse.metrics import (
     accuracy,
     brier,
@@ -47,6 +53,7 @@ __all__ = [
     "claim",
     "class_numbers",
     "classwise_ece",
+    "compare",
     "conformal_quantile",
     "conformal_sets",
     "datasets",

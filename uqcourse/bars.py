@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
+from importlib.util import find_spec
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,7 +12,7 @@ _bar_is_open = ContextVar("bar_is_open", default=False)
 
 def progress(items: Iterable[Item], label: str = "") -> Iterator[Item]:
     """Iterates over `items`, with a bar once that has taken a second. Inner loops get no bar."""
-    if _bar_is_open.get():
+    if _bar_is_open.get() or not find_spec("tqdm"):
         yield from items
         return
     from tqdm import tqdm  # slow to import, and most uses of the package never show a bar

@@ -1,7 +1,8 @@
-"""Maps from a model's logits to better probabilities, learned on held-out rows.
+"""Post-hoc calibrators: maps from a model's output to better probabilities.
 
 Each takes (N, K) logits, or a binary model's (N,) log-odds, and gives (N, K) probabilities.
-A class may be masked with -inf, or with a stand-in for it such as -1e9.
+With `kind="probs"` it takes probabilities instead. A class may be masked with a logit of -inf,
+or with a stand-in for it such as -1e9. Fit on examples that the model did not train on.
 """
 
 from abc import ABC, abstractmethod
@@ -11,46 +12,76 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
 
-from uqcourse._internal import blocks, checks, frameworks, scaling, sigmoid_fit, vector_fit
+from uqcourse._internal import blocks, checks, frameworks, names, scaling, sigmoid_fit, vector_fit
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.estimator import Estimator
 from uqcourse.probabilities import softmax
 from uqcourse.temperature import fit_temperature
 
+LEAST_PROBABILITY = 1e-15  # a probability of 0 has no logit
+
 
 class Calibrator(Estimator, ABC):
-    n_classes_: int
+    """What the calibrators share: scikit-learn's interface, and matching classes by name.
+
+    The columns of `predict_proba` follow `classes_`, which is sorted as in scikit-learn.
+    """
+
+    def __init__(self, kind: str = "logits") -> None:
+        self.kind = kind
 
     def fit(self, logits: ArrayLike, labels: ArrayLike) -> Self:
-        """Text labels name a DataFrame's columns, or else, as in scikit-learn, sort into order."""
-        names = _class_names(logits, labels)
-        numbered = labels if names is None else checks.class_numbers(labels, names)
-        given, y = checks.labelled(logits, numbered, "logits")
-        z = _by_class(checks.not_probabilities(given))
-        if names is not None and len(names) != z.shape[1]:
+        """Learn the map. Labels name a DataFrame's columns, or else sort into column order."""
+        named = _class_names(logits, labels)
+        numbered = labels if named is None else names.class_numbers(labels, named)
+        table = logits if named is None else checks.predictions(logits, "logits")
+        given, y = checks.labelled(table, numbered, "logits")
+        z = self._logits(given, can_tell=True)
+        classes = np.arange(z.shape[1]) if named is None else np.array(named)
+        if len(classes) != z.shape[1]:
             raise ValueError(
-                f"There are {z.shape[1]} classes, but the labels have {len(names)} names. "
-                "Number them with uq.class_numbers(labels, class_names)."
+                f"There are {z.shape[1]} classes, but the labels have {len(classes)} names. "
+                "Name the columns of a DataFrame, or use uq.class_numbers(labels, class_names)."
             )
-        self._fit(z, y)
-        self.n_classes_, self._row_shape = z.shape[1], given.shape[1:]
-        self.classes_ = np.arange(z.shape[1]) if names is None else names
+        order = classes.argsort()
+        self._fit(_take_columns(z, order), y if named is None else order.argsort()[y])
+        self.classes_, self.n_classes_ = classes[order], len(classes)
+        self._columns, self._order = names.of_columns(logits), order
+        self._row_shape = given.shape[1:]
         return self
 
-    def predict(self, logits: ArrayLike) -> NDArray[Any]:
-        return self.classes_[self.predict_proba(logits).argmax(axis=1)]
-
-    def score(self, logits: ArrayLike, labels: ArrayLike) -> float:
-        """The accuracy, as scikit-learn expects. To compare calibrators, use the NLL."""
-        return float(np.mean(self.predict(logits) == frameworks.as_array(labels).ravel()))
-
     def predict_proba(self, logits: ArrayLike) -> Floats:
-        if not hasattr(self, "n_classes_"):
-            raise ValueError(f"This {type(self).__name__} is not fitted; call fit(logits, labels).")
-        given = checks.like_fitted(checks.predictions(logits, "logits"), self._row_shape, "logits")
-        if given.ndim == 2 or len(given) >= checks.TELLING_VALUES:  # a few log-odds can be anything
-            checks.not_probabilities(given)
-        return self._predict(_by_class(given))
+        """The calibrated probabilities, with one column for each of `classes_`."""
+        self._require_fitted()
+        table = names.in_class_order(logits, self._columns, self.classes_)
+        given = checks.like_fitted(checks.predictions(table, "logits"), self._row_shape, "logits")
+        # A few log-odds can lie in [0, 1] by chance.
+        z = self._logits(given, can_tell=given.ndim == 2 or len(given) >= checks.TELLING_VALUES)
+        return self._predict(_take_columns(z, self._order))
+
+    def predict(self, logits: ArrayLike) -> NDArray[Any]:
+        """The most probable class of each example."""
+        winners = self.predict_proba(logits).argmax(axis=1)
+        return self.classes_[winners]
+
+    def score(
+        self, logits: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The accuracy, as scikit-learn expects. To compare calibrators, use the NLL."""
+        correct = self.predict(logits) == frameworks.as_array(labels).ravel()
+        weights = None if sample_weight is None else checks.finite(sample_weight, "sample_weight")
+        return float(np.average(correct, weights=weights))
+
+    def _logits(self, given: Floats, can_tell: bool) -> Floats:
+        """Checked (N, K) logits, from the `kind` of input that this calibrator was told of."""
+        if checks.option(self.kind, "kind", ("logits", "probs")) == "probs":
+            p = checks.probabilities(given, rows=given.ndim == 2).astype(np.float64)
+            if p.ndim == 1:
+                p = np.stack([1 - p, p], axis=1)
+            return np.log(np.maximum(p, LEAST_PROBABILITY))
+        z = checks.class_logits(checks.not_probabilities(given) if can_tell else given)
+        checks.largest_logits(blocks.row_maxima(z))
+        return z
 
     @abstractmethod
     def _fit(self, z: Floats, y: Ints) -> None: ...
@@ -172,15 +203,22 @@ def _unmasked(log_odds: Floats, positive: Bools) -> tuple[Floats, Bools]:
     return (log_odds, positive) if usable.all() else (log_odds[usable], positive[usable])
 
 
-def _class_names(logits: ArrayLike, labels: ArrayLike) -> NDArray[Any] | None:
-    array = frameworks.as_array(labels)
-    if not frameworks.is_text(array):
+def _class_names(logits: ArrayLike, labels: ArrayLike) -> names.Names:
+    """The class of each column, or None if the labels are to be read as column numbers."""
+    truth, table = frameworks.as_array(labels), checks.floats(logits, "logits")
+    if table.ndim not in (1, 2) or truth.size != len(table):
+        return None  # a list of batches, or a mistake that the checks will name
+    n_classes = 2 if table.size == len(table) else table.shape[1]
+    if table.size > len(table) and names.of_columns(logits):
+        return names.classes_of_columns(logits, truth)
+    if frameworks.is_text(truth):
+        return np.unique(truth.astype(str)).tolist()
+    low, high = checks.extremes(checks.numbers(truth, "labels"))
+    if (low >= 0 and high < n_classes) or low == checks.PADDING:
         return None
-    names, columns = np.unique(array), np.asarray(getattr(logits, "columns", []), object)
-    return columns if set(names) <= set(columns) else names
+    found = np.unique(truth)  # such as 1 to K, or -1 and +1
+    return found.tolist() if len(found) == n_classes and not (found % 1).any() else None
 
 
-def _by_class(logits: Floats) -> Floats:
-    z = checks.class_logits(logits)
-    checks.largest_logits(blocks.row_maxima(z))
-    return z
+def _take_columns(z: Floats, order: Ints) -> Floats:
+    return z if (np.diff(order) > 0).all() else z.take(order, axis=1)

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import checks, label_fit
+from uqcourse._internal import checks, label_fit, names
 from uqcourse._internal.checks import Bools, Floats, Ints, Seed
 
 
@@ -50,16 +50,25 @@ class Conformal:
         true_fit = self._score.fit_of_true_labels(held_out, y)
         n_classes = held_out.shape[1]
         self.least_fit_ = _cutoffs(true_fit, y, self.alpha, n_classes, self.class_conditional)
-        self.row_shape_ = given.shape[1:]
+        self.row_shape_, self._columns = given.shape[1:], names.of_columns(probs)
         return self
 
     def predict_sets(self, probs: ArrayLike) -> Bools:
-        """(N, K): the labels whose score is within that quantile. One (K,) row gives (K,)."""
+        """(N, K): the labels whose score is within that quantile. One (K,) row gives (K,).
+
+        A DataFrame's columns are matched by name, and the result has them in the fitted order.
+        """
         if not hasattr(self, "least_fit_"):
             raise ValueError("This Conformal is not fitted; call fit(probs, labels).")
         new = checks.predictions(probs)
-        if new.shape == self.row_shape_:
-            return self.predict_sets(new[None])[0]
+        if new.shape != self.row_shape_:
+            return self._sets(probs)
+        to_frame = getattr(probs, "to_frame", None)  # one row of a DataFrame keeps its names
+        return self._sets(to_frame().T if to_frame else new[None])[0]
+
+    def _sets(self, probs: ArrayLike) -> Bools:
+        classes = np.arange(self.row_shape_[0] if self.row_shape_ else 2)
+        new = checks.predictions(names.in_class_order(probs, self._columns, classes))
         new = _two_columns(checks.like_fitted(new, self.row_shape_, "probs"))
         return self._score.labels_that_reach(self.least_fit_, new)
 
@@ -87,8 +96,7 @@ def conformal_sets(
     """
     conformal = Conformal(alpha, method, seed, class_conditional=class_conditional)
     conformal.fit(cal_probs, cal_labels)  # the quantile of the true labels' scores
-    new = checks.like_fitted(checks.predictions(probs), conformal.row_shape_, "probs")
-    return conformal.predict_sets(new)  # every label that scores within it
+    return conformal._sets(probs)  # every label that scores within it
 
 
 def coverage_by_group(sets: ArrayLike, labels: ArrayLike, groups: ArrayLike) -> Floats:

@@ -7,9 +7,12 @@ import scipy
 from numpy.typing import ArrayLike
 
 from uqcourse import metrics
-from uqcourse._internal import blocks, checks
+from uqcourse._internal import blocks, checks, names
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.probabilities import forecasts, top_label
+
+SCORES = ("accuracy", "nll", "brier", "ece")
+ENOUGH_CASES = 10  # fewer mistakes or disagreements cannot show how far two models' losses differ
 
 
 class Interval(NamedTuple):
@@ -60,7 +63,7 @@ def interval(metric: str, probs: ArrayLike, labels: ArrayLike, level: float = 0.
 
     It covers the luck of the test rows, not of the training run.
     """
-    checks.option(metric, "metric", ("accuracy", "nll", "brier", "ece"))
+    checks.option(metric, "metric", SCORES)
     tail = (1 - checks.between(level, "level", 0, 1)) / 2
     if metric == "accuracy":
         correct = top_label(probs, labels)[1]
@@ -69,6 +72,43 @@ def interval(metric: str, probs: ArrayLike, labels: ArrayLike, level: float = 0.
         return _ece_interval(*forecasts(probs, labels), tail)
     losses = metrics.row_nll if metric == "nll" else metrics.row_brier
     return mean_loss_interval(losses(probs, labels), tail)
+
+
+def compare(
+    score: str, probs_a: ArrayLike, probs_b: ArrayLike, labels: ArrayLike, level: float = 0.95
+) -> Interval:
+    """Model A's score minus model B's on the same examples, with a confidence interval.
+
+    `score` is "accuracy", "nll", "brier" or "ece". Hard examples are hard for both models, so
+    this paired interval can exclude 0 even where the two models' own intervals overlap.
+    """
+    checks.option(score, "score", SCORES)
+    tail = (1 - checks.between(level, "level", 0, 1)) / 2
+    a, y = checks.labelled(probs_a, labels, "probs_a")
+    if a.ndim == 2 and not names.classes_of_columns(probs_b, labels):
+        probs_b = names.in_order(probs_b, names.of_columns(probs_a))
+    b, y_b = checks.labelled(probs_b, labels, "probs_b")
+    if a.shape != b.shape:
+        raise ValueError(f"probs_a and probs_b must have one shape; got {a.shape} and {b.shape}.")
+    if score == "ece":
+        return _ece_difference(forecasts(a, y), forecasts(b, y_b), tail)
+    if score == "accuracy":
+        differences = top_label(a, y)[1].astype(float) - top_label(b, y_b)[1]
+        value, low, high = _mean_difference(differences, 1, tail)
+        return Interval(value, max(low, -1.0), min(high, 1.0))
+
+    losses = metrics.row_nll if score == "nll" else metrics.row_brier
+    loss_a, loss_b = losses(a, y), losses(b, y_b)
+    largest_loss = max(loss_a.max(), loss_b.max())
+    if np.isinf(largest_loss):
+        raise ValueError('A true class has probability 0, so an NLL is infinite. Compare "brier".')
+    differences = loss_a - loss_b
+    n_mistakes = np.count_nonzero(~top_label(a, y)[1])
+    if min(n_mistakes, np.count_nonzero(abs(differences) > 1e-6)) >= ENOUGH_CASES:
+        return _mean_difference(differences, abs(differences).max(), tail)
+    # The sample may lack the examples that matter, so allow for one surprising outcome.
+    surprise = np.log(len(y) + 1) if score == "nll" else 1.0
+    return _mean_difference(differences, max(largest_loss, surprise), tail)
 
 
 def proportion_interval(hits: int, n: int, level: float = 0.95) -> Interval:
@@ -102,7 +142,56 @@ def mean_loss_interval(losses: Floats, tail: float) -> Interval:
     root = np.cbrt(1 + 3 * bend * t)
     s = 3 * t / (root**2 + root + 1)  # (root - 1) / bend, but safe where bend is 0
     low, high = mean - s * spread / np.sqrt(n)
-    return Interval(mean, max(float(low), 0.0), float(high))
+    return Interval(mean, float(max(low, 0) if losses.min() >= 0 else low), float(high))
+
+
+def _mean_difference(differences: Floats, largest: float, tail: float) -> Interval:
+    """The interval for a mean, after adding one win of the `largest` size for each model.
+
+    The two extra examples stand for the rare disagreements that a sample can miss. For accuracy,
+    this is the adjustment of Bonett and Price 2012.
+    """
+    value, padded = float(differences.mean()), np.append(differences, [largest, -largest])
+    margin = -scipy.special.stdtrit(len(padded) - 1, tail) * scipy.stats.sem(padded)
+    _, low, high = mean_loss_interval(padded, tail)  # reaches further on the side of a long tail
+    low, high = min(low, padded.mean() - margin, value), max(high, padded.mean() + margin, value)
+    return Interval(value, float(low), float(high))
+
+
+def _ece_difference(a: tuple[Floats, Bools], b: tuple[Floats, Bools], tail: float) -> Interval:
+    """The interval for ECE(a) - ECE(b), from simulated noise in both models' bins together.
+
+    An ECE is the sum of its bins' |gap|. Where a gap's sign is clear, noise moves the ECE in a
+    known direction, and can cancel between the models. Elsewhere we allow for the worse direction.
+    """
+    n, n_bins = len(a[0]), 15
+    stated = np.concatenate([a[0], b[0]], dtype=np.float64)
+    residual = np.concatenate([a[1], b[1]]) - stated
+    index = metrics.assign_bins(stated, n_bins, "width")[0]
+    index[n:] += n_bins  # model B's bins follow model A's
+    by_bin = scipy.sparse.csr_array((residual, (np.tile(np.arange(n), 2), index)), (n, 2 * n_bins))
+    gaps = by_bin.sum(axis=0)
+    covariance = (by_bin.T @ by_bin).toarray() - np.outer(gaps, gaps) / n
+    # A bin that happens to hold no errors still varies, by about one error or as it states.
+    least_variance = np.bincount(index, stated * (1 - stated), 2 * n_bins) + (gaps != 0)
+    np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), least_variance))
+
+    rng = np.random.default_rng(0)
+    noise = (
+        rng.multivariate_normal(
+            np.zeros(2 * n_bins), covariance, 4000, method="eigh", check_valid="ignore"
+        )
+        / n
+    )
+    is_clear = np.abs(gaps) > 2 * np.sqrt(covariance.diagonal())
+    known = noise @ (is_clear * np.sign(gaps) * np.repeat([1, -1], n_bins))
+    unknown = np.abs(noise) @ ~is_clear
+    value = metrics.ece(*a) - metrics.ece(*b)
+    low, high = (
+        value - np.quantile(known + unknown, 1 - tail),
+        value - np.quantile(known - unknown, tail),
+    )
+    return Interval(value, max(float(low), -1.0), min(float(high), 1.0))
 
 
 def _calibrated_eces(

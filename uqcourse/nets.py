@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks, in_place
+from uqcourse._internal import blocks, checks, in_place, names
 from uqcourse._internal.checks import Floats, Seed
 from uqcourse._internal.threads import side_by_side
 from uqcourse.probabilities import softmax
@@ -25,6 +25,7 @@ class Network:
     sizes: tuple[int, ...]  # inputs, each hidden layer, classes
     parameters: Floats
     dropout: float = 0.0  # the rate that it is trained with
+    columns: names.Names = None  # the features' names, if it was trained on a DataFrame
 
     def __post_init__(self) -> None:
         self.weights: list[Floats] = []
@@ -44,7 +45,8 @@ class Network:
         return f"Network(members={len(self)}, sizes={self.sizes}, dropout={self.dropout})"
 
     def __reduce__(self) -> tuple[type["Network"], tuple[object, ...]]:
-        return Network, (self.sizes, self.parameters, self.dropout)  # a copy needs its own views
+        # A copy needs its own views.
+        return Network, (self.sizes, self.parameters, self.dropout, self.columns)
 
     @classmethod
     def random(cls, sizes: tuple[int, ...], members: int, rng: np.random.Generator) -> "Network":
@@ -83,7 +85,8 @@ class Network:
 
     def sample_logits(self, X: ArrayLike) -> Floats:
         """Each member's logits, (M, N, K), with dropout off."""
-        inputs = checks.finite(X, "X", {2: "(N, D)"}).astype(self.parameters.dtype, copy=False)
+        inputs = checks.finite(names.in_order(X, self.columns), "X", {2: "(N, D)"})
+        inputs = inputs.astype(self.parameters.dtype, copy=False)
         if inputs.shape[1] != self.sizes[0]:
             raise ValueError(
                 f"The network takes {self.sizes[0]} features; X has {inputs.shape[1]}."
@@ -116,7 +119,7 @@ class Network:
         if not self.dropout or len(self.weights) == 1:
             raise ValueError("MC dropout needs hidden layers trained with dropout > 0.")
         copies = np.tile(self.parameters, (checks.count(passes, "passes"), 1))
-        thinned, rng = Network(self.sizes, copies), np.random.default_rng(seed)
+        thinned, rng = Network(self.sizes, copies, 0.0, self.columns), np.random.default_rng(seed)
         for weights in thinned.weights[1:]:
             weights *= self._dropout_mask((*weights.shape[:2], 1), rng)
         return thinned

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks, in_place, nearest, search
+from uqcourse._internal import blocks, checks, in_place, names, nearest, search
 from uqcourse._internal.checks import Floats
 
 
@@ -44,10 +44,10 @@ class Mahalanobis:
             raise ValueError("The features do not vary within any class; give more training rows.")
         gain = ridge * np.where(varies, np.minimum(variances, variances.mean()), variances.mean())
         self._whiten = _whitening(covariance + np.diag(gain))
-        self._means = means @ self._whiten
+        self._means, self._columns = means @ self._whiten, names.of_columns(features)
 
     def score(self, features: ArrayLike) -> Floats:
-        h = _features(features, len(self._whiten))
+        h = _features(names.in_order(features, self._columns), len(self._whiten))
 
         def to_nearest_mean(rows: slice) -> Floats:
             return scipy.spatial.distance.cdist(h[rows] @ self._whiten, self._means).min(axis=1)
@@ -65,9 +65,11 @@ class Neighbours:
         known = _features(features)
         self._width, self._rank = known.shape[1], checks.count(rank, "rank", most=len(known))
         self._known = nearest.Search(known, prepare=_unit_length)
+        self._columns = names.of_columns(features)
 
     def score(self, features: ArrayLike) -> Floats:
-        return -self._known.distance(_features(features, self._width), self._rank)
+        h = _features(names.in_order(features, self._columns), self._width)
+        return -self._known.distance(h, self._rank)
 
 
 def threshold95(familiar_scores: ArrayLike) -> float:
@@ -90,7 +92,7 @@ def fpr95(scores: ArrayLike, familiar: ArrayLike) -> float:
 def shift_prior(probs: ArrayLike, old_prior: ArrayLike, new_prior: ArrayLike) -> Floats:
     """Bayes' rule under label shift: p_k new_k / old_k, with each row rescaled to sum to 1."""
     p, old = _probs_and_prior(probs, old_prior)
-    weighted = p * (_prior(new_prior, "new_prior", len(old)) / old)
+    weighted = p * (_prior(new_prior, "new_prior", probs, len(old)) / old)
     evidence = blocks.row_sums(weighted)
     if not evidence.all():
         raise ValueError("new_prior is 0 for every class that some row allows; keep it above 0.")
@@ -136,16 +138,21 @@ def _unit_length(h: Floats) -> Floats:
     return np.asarray(h / np.where(lengths > 0, lengths, 1))
 
 
-def _prior(values: ArrayLike, name: str, n_classes: int) -> Floats:
+def _prior(values: ArrayLike, name: str, probs: ArrayLike, n_classes: int) -> Floats:
     prior = checks.finite(values, name, {1: "(K,)"}).astype(np.float64)
     if len(prior) != n_classes or prior.min() < 0 or not checks.sums_to_one(prior):
         raise ValueError(f"{name} must be {n_classes} class shares that sum to 1; got {prior}.")
+    if hasattr(values, "to_frame"):  # a Series, such as value_counts() gives, names its classes
+        classes = values.to_frame().index
+        named = names.classes_of_columns(probs, classes)
+        if named or set(classes) == set(range(n_classes)):
+            return prior[names.class_numbers(classes, named or range(n_classes)).argsort()]
     return prior
 
 
 def _probs_and_prior(probs: ArrayLike, old_prior: ArrayLike) -> tuple[Floats, Floats]:
     p = checks.probabilities(checks.floats(probs, "probs", {2: "(N, K)"}))
-    old = _prior(old_prior, "old_prior", p.shape[1])
+    old = _prior(old_prior, "old_prior", probs, p.shape[1])
     if not old.all():
         raise ValueError("old_prior has a 0: a class that never occurred cannot be reweighted.")
     return p, old

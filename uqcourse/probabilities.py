@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks, in_place
+from uqcourse._internal import blocks, checks, in_place, names
 from uqcourse._internal.checks import Bools, Floats, Ints
 
 
@@ -39,7 +39,7 @@ def softmax(logits: ArrayLike, temperature: float = 1.0) -> Floats:
 
 def class_numbers(labels: ArrayLike, class_names: Iterable[Any]) -> Ints:
     """Text labels as numbers. `class_names` lists the classes in the order of the columns."""
-    return checks.class_numbers(labels, class_names)
+    return names.class_numbers(labels, class_names)
 
 
 def top_label(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, ndtr, ndtri
 
 from uqcourse import training
-from uqcourse._internal import blocks, checks
+from uqcourse._internal import blocks, checks, names
 from uqcourse._internal.checks import Floats
 from uqcourse.uncertainty import Decomposition
 
@@ -171,13 +171,13 @@ def _fit(
     slope: training.Slope, X: ArrayLike, y: ArrayLike, n_outputs: int, options: dict[str, Any]
 ) -> tuple[Callable[[ArrayLike], Floats], float, float]:
     """Trains on standardised data. Returns X -> outputs, and the centre and spread of y."""
-    inputs = _table(X)
+    inputs, columns = _table(X), names.of_columns(X)
     targets = _targets(y, len(inputs))
     middle, scale = inputs.mean(axis=0), np.where(np.ptp(inputs, axis=0), inputs.std(axis=0), 1)
     centre, spread = float(targets.mean()), float(targets.std()) if np.ptp(targets) else 1.0
 
     def standard(X: ArrayLike) -> Floats:
-        rows = _table(X)
+        rows = _table(names.in_order(X, columns))
         if rows.shape[1] != len(middle):
             raise ValueError(
                 f"The network takes {len(middle)} features, so X must have shape "

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from uqcourse._internal import blocks, checks, in_place
+from uqcourse._internal import blocks, checks, in_place, names
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.threads import side_by_side
 from uqcourse.bars import progress
@@ -119,11 +119,13 @@ def train_ensemble(
     if n_classes is None:
         n_classes = max(int(labels.max()) + 1, 2)
         checks.count(n_classes, "The number of classes", least=2, most=MAX_CLASSES)
-    return minimise(
+    net = minimise(
         _label_slope, inputs, labels, n_classes, members, hidden, epochs, batch_size, seed,
         learning_rate=learning_rate, dropout=dropout, weight_decay=weight_decay,
         after_epoch=after_epoch,
     )  # fmt: skip
+    net.columns = names.of_columns(X)
+    return net
 
 
 def minimise(

@@ -114,3 +114,22 @@ def test_a_draw_repeats_only_when_given_a_seed(name):
     draw = DRAWS[name]
     assert not np.array_equal(draw(), draw())
     np.testing.assert_array_equal(draw(seed=3), draw(seed=3))
+
+
+ONLY_NUMPY_AND_SCIPY = """
+import sys
+
+for name in "threadpoolctl tqdm IPython pandas matplotlib sklearn jinja2".split():
+    sys.modules[name] = None  # as if it were not installed
+import uqcourse as uq
+from uqcourse import active, bayes, conformal, corruptions, language, ood, regression
+
+logits, labels = uq.datasets.simulated_logits(20_000, n_classes=100)
+probs = uq.TemperatureScaling().fit(logits, labels).predict_proba(logits)
+uq.train_ensemble(logits[:200], labels[:200], hidden=(256, 256), epochs=1).predict_proba(logits[:9])
+print(uq.ece(probs, labels))
+"""
+
+
+def test_the_methods_need_only_numpy_and_scipy():
+    assert float(subprocess.check_output([sys.executable, "-c", ONLY_NUMPY_AND_SCIPY])) < 0.02

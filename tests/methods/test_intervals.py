@@ -101,3 +101,65 @@ def test_a_higher_level_widens_the_interval_at_both_ends(metric):
 
 def test_a_few_faultless_rows_do_not_prove_perfect_calibration():
     assert uq.interval("ece", np.ones(20), np.ones(20)).high > 0.05
+
+
+def test_the_interval_of_negative_values_mirrors_that_of_positive_ones():
+    values = np.random.default_rng(0).lognormal(size=40)
+    mean, low, high = mean_loss_interval(values, 0.05)
+    assert mean_loss_interval(-values, 0.05) == pytest.approx((-mean, -high, -low))
+
+
+def two_models(case):
+    rng = np.random.default_rng(2)
+    logits, labels = uq.datasets.simulated_logits(50_000, 1.0, 3)
+    if case == "a rare event":
+        risk = rng.beta(1, 50, len(labels))
+        return risk, risk**1.3, rng.random(len(labels)) < risk
+    others = {
+        "identical": logits,
+        "rare disagreements": np.where(rng.random((len(labels), 1)) < 0.02, -logits, logits),
+        "overconfident": 2.5 * logits + rng.normal(size=logits.shape),
+    }
+    return uq.softmax(logits), uq.softmax(others[case]), labels
+
+
+@pytest.mark.parametrize(
+    ("case", "n"),
+    [("identical", 5), ("rare disagreements", 100), ("overconfident", 400), ("a rare event", 20)],
+)
+@pytest.mark.parametrize("score", ["accuracy", "nll", "brier", "ece"])
+def test_compare_covers_the_true_difference(score, case, n):
+    (a, b, y), measure = two_models(case), getattr(uq, score)
+    samples = np.random.default_rng(1).integers(len(y), size=(15 if score == "ece" else 100, n))
+    value, low, high = np.transpose([uq.compare(score, a[s], b[s], y[s]) for s in samples])
+    first, truth = samples[0], measure(a, y) - measure(b, y)
+    assert value[0] == pytest.approx(measure(a[first], y[first]) - measure(b[first], y[first]))
+    assert ((low <= value) & (value <= high) & (low < high)).all()
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+
+
+@pytest.mark.parametrize("score", ["nll", "brier", "ece"])
+def test_compare_finds_a_difference_that_separate_intervals_miss(score):
+    logits, labels = uq.datasets.simulated_logits(3000, 2.5, 3)
+    a, b = uq.softmax(logits, 1.15), uq.softmax(logits)
+    assert uq.interval(score, a, labels).high > uq.interval(score, b, labels).low
+    value, low, high = uq.compare(score, a, b, labels)
+    assert high < 0
+    assert uq.compare(score, b, a, labels) == pytest.approx((-value, -high, -low), abs=2e-3)
+
+
+def test_a_difference_in_accuracy_has_bonett_and_prices_interval():
+    a, b = np.repeat([[0.9, 0.9, 0.1], [0.9, 0.1, 0.9]], [910, 50, 40], axis=1)
+    wins, losses = 51 / 1002, 41 / 1002
+    margin = 1.96 * np.sqrt((wins + losses - (wins - losses) ** 2) / 1002)
+    expected = 0.01, wins - losses - margin, wins - losses + margin
+    assert uq.compare("accuracy", a, b, np.ones(1000)) == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("score", "b", "cause"),
+    [("auc", [0.5], "score"), ("nll", [0.0], "infinite"), ("brier", [[0.5, 0.5]], "one shape")],
+)
+def test_compare_refuses(score, b, cause):
+    with pytest.raises(ValueError, match=cause):
+        uq.compare(score, [0.5], b, [1])

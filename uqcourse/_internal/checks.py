@@ -1,13 +1,13 @@
 """Input checks. Each returns a clean array, or raises a ValueError with the cause and remedy."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from uqcourse._internal import frameworks
+from uqcourse._internal import frameworks, names
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -145,8 +145,8 @@ def labelled(values: ArrayLike, truth: ArrayLike, name: str = "probs") -> tuple[
     if getattr(truth, "ndim", 1) > 1 and (frameworks.as_array(truth) == PADDING).any():
         raise ValueError(PADDING_REMEDY)
     array = predictions(values, name)
-    if hasattr(values, "columns") and frameworks.is_text(frameworks.as_array(truth)):
-        truth = class_numbers(truth, values.columns)
+    if hasattr(values, "columns") and np.ndim(truth) and np.size(truth) == len(array):
+        truth = names.columns_of_labels(values, truth)
     return array, labels(truth, len(array), 2 if array.ndim == 1 else array.shape[1])
 
 
@@ -161,19 +161,6 @@ def unbatched(values: Floats, truth: ArrayLike) -> tuple[Floats, NDArray[Any]]:
     if array.ndim == 1 or is_one_hot_row:
         return values, array
     return frameworks.joined(values), array.ravel()
-
-
-def class_numbers(named: ArrayLike, class_names: Iterable[Any]) -> Ints:
-    """Each label's place in `class_names`, which lists the classes in the order of the columns."""
-    place = {str(name): number for number, name in enumerate(class_names)}
-    names = frameworks.as_array(named).astype(str, copy=False).ravel()
-    known = np.array(sorted(place), str)
-    codes = np.searchsorted(known[:-1], names)
-    strays = names[known[codes] != names] if place else names
-    if len(strays):
-        stray = str(strays[0])
-        raise ValueError(f"The label {stray!r} is not among the classes {list(place)[:10]}.")
-    return np.array([place[name] for name in sorted(place)], np.intp)[codes]
 
 
 def labelled_probs(values: ArrayLike, truth: ArrayLike) -> tuple[Floats, Ints]:
@@ -249,13 +236,14 @@ def not_probabilities(logits: Floats) -> Floats:
         low, high = extremes(logits)
         if 0 <= low < high <= 1:
             raise ValueError(
-                "logits lies wholly in [0, 1], so it seems to hold probabilities p. Pass "
-                "np.log(np.c_[1 - p, p]). If these really are log-odds s, pass np.c_[0 * s, s]."
+                "logits lies wholly in [0, 1], so it seems to hold probabilities p. Make a "
+                'calibrator with kind="probs", or pass np.log(np.c_[1 - p, p]). '
+                "If these really are log-odds s, pass np.c_[0 * s, s]."
             )
     elif _are_probability_rows(logits):
         raise ValueError(
             "logits holds probabilities: its rows lie in [0, 1] and sum to 1. "
-            "Pass the model's logits, or np.log(probs)."
+            'Make a calibrator with kind="probs", or pass the logits or np.log(probs).'
         )
     return logits
 
@@ -286,13 +274,13 @@ def largest_logits(top: Floats) -> Floats:
     raise ValueError("logits has +inf, or a row that is all -inf. Only masked classes may be -inf.")
 
 
-def scored(scores: ArrayLike, outcomes: ArrayLike, names: tuple[str, str]) -> tuple[Floats, Bools]:
-    array = floats(scores, names[0], {1: "(N,)"})
+def scored(scores: ArrayLike, outcomes: ArrayLike, called: tuple[str, str]) -> tuple[Floats, Bools]:
+    array = floats(scores, called[0], {1: "(N,)"})
     if np.isnan(array).any():
-        raise ValueError(f"{names[0]} contains NaN; drop or repair those rows.")
+        raise ValueError(f"{called[0]} contains NaN; drop or repair those rows.")
     if type(outcomes) is np.ndarray and outcomes.dtype == bool and outcomes.shape == array.shape:
         return array, outcomes
-    return array, labels(outcomes, len(array), 2, names[1]).astype(bool)
+    return array, labels(outcomes, len(array), 2, called[1]).astype(bool)
 
 
 def count(value: object, name: str, least: int = 1, most: int = 10**9) -> int:

@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import lru_cache
+from importlib.util import find_spec
 from threading import Lock
 from typing import Any
-
-from threadpoolctl import ThreadpoolController
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 # BLAS has one setting for the whole process, so only one caller at a time may change it.
@@ -25,7 +24,7 @@ def side_by_side(jobs: int) -> Iterator[Map]:
     with ExitStack() as stack:
         stack.callback(_borrowing.release)
         blas = _blas(len(sys.modules))
-        threads = min((library["num_threads"] for library in blas.info()), default=1)
+        threads = min((library["num_threads"] for library in blas.info()), default=1) if blas else 1
         if threads == 1:
             yield _in_turn
             return
@@ -55,4 +54,8 @@ def _in_turn(job: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
 @lru_cache(maxsize=1)
 def _blas(n_modules: int) -> Any:
     """The search takes milliseconds, so it is repeated only after an import."""
+    if not find_spec("threadpoolctl"):  # a server may have only numpy and scipy
+        return None
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController().select(user_api="blas")

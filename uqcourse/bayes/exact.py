@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from uqcourse._internal import checks
+from uqcourse._internal import checks, names
 from uqcourse._internal.checks import Floats
 from uqcourse.bayes.gaussian import Gaussian
 from uqcourse.bayes.model import data, rows
@@ -25,7 +25,9 @@ def linear_posterior(features: ArrayLike, y: ArrayLike, noise: float, prior_sd: 
 def rbf_kernel(A: ArrayLike, B: ArrayLike, length: float) -> Floats:
     """k(a, b) = exp(-|a - b|^2 / (2 length^2)) for each row a of A and b of B."""
     first = rows(A)
-    squares = cdist(first, rows(B, first.shape[1]), "sqeuclidean")
+    squares = cdist(
+        first, rows(names.in_order(B, names.of_columns(A)), first.shape[1]), "sqeuclidean"
+    )
     squares /= -2 * checks.between(length, "length", 0, np.inf) ** 2
     return np.exp(squares, out=squares)
 
@@ -39,6 +41,7 @@ def gaussian_process(
     """
     inputs, targets = data(X, y)
     scatter = checks.between(noise, "noise", 0, np.inf) ** 2 * np.eye(len(inputs))
+    X_new = names.in_order(X_new, names.of_columns(X))
     cross = rbf_kernel(inputs, X_new, length)
     gain = np.linalg.solve(rbf_kernel(inputs, inputs, length) + scatter, cross).T
     return Gaussian(gain @ targets, rbf_kernel(X_new, X_new, length) - gain @ cross)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from uqcourse._internal import checks
+from uqcourse._internal import checks, names
 from uqcourse._internal.checks import Floats, Seed
 from uqcourse.nets import Network
 from uqcourse.training import Adam
@@ -47,6 +47,7 @@ class Model:
         self, X: ArrayLike, y: ArrayLike, hidden: Sequence[int], noise: float | None, scale: float
     ) -> None:
         self.X, self.y = data(X, y)
+        self.columns = names.of_columns(X)
         if noise is None:
             checks.labels(self.y, len(self.X), 2, "With noise=None, y")
         if np.ndim(hidden) != 1:
@@ -64,7 +65,7 @@ class Model:
     def outputs(self, weights: ArrayLike, X: ArrayLike) -> Floats:
         """f(x) for (..., P) weights at N rows, as (..., N)."""
         w = self._weights(weights)
-        net = Network(self.sizes, w.reshape(-1, w.shape[-1]))
+        net = Network(self.sizes, w.reshape(-1, w.shape[-1]), columns=self.columns)
         return net.sample_logits(X).reshape(*w.shape[:-1], -1)
 
     def energy(

@@ -9,6 +9,7 @@ from typing import Any
 
 import nbformat
 import pygments
+from lecture_parts import ANSWER_HEADING, is_collapsed, is_prose, main_line
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -68,7 +69,8 @@ def parts_of_prose(source: str) -> Iterator[Piece]:
 
 
 def parts_of_code(cell: Any) -> Iterator[Piece]:
-    yield Piece("code", pygments.highlight(cell.source, PythonLexer(), HtmlFormatter()))
+    if not is_collapsed(cell):
+        yield Piece("code", pygments.highlight(cell.source, PythonLexer(), HtmlFormatter()))
     for output in cell.outputs:
         data = output.get("data", {})
         text = output.get("text") or data.get("text/plain", "")
@@ -110,7 +112,7 @@ def slide(written: dict[str, Any], parts: list[Piece], prose: str) -> Slide:
 
 
 def read_talk(notebook: Path) -> Talk:
-    cells = nbformat.read(notebook, as_version=4).cells
+    cells = main_line(nbformat.read(notebook, as_version=4).cells)
     parts = [
         list(parts_of_code(cell) if cell.cell_type == "code" else parts_of_prose(cell.source))
         for cell in cells
@@ -134,5 +136,4 @@ def title_of(cells: list[Any]) -> str:
 
 
 def is_spoken(cell: Any) -> bool:
-    for_readers = ("**Your turn", "<details>", "## References")
-    return cell.cell_type == "markdown" and not cell.source.startswith(for_readers)
+    return is_prose(cell) and not is_prose(cell, ("**Your turn", "<details>", ANSWER_HEADING))

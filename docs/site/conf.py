@@ -15,6 +15,7 @@ from uqcourse.jupyter.stills import DEMO_LABEL, HOW_TO_WAKE
 
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT / "scripts"))
+from lecture_parts import hidden_answers, is_collapsed  # noqa: E402
 from record_demos import player  # noqa: E402
 from talks import title_of  # noqa: E402
 
@@ -49,10 +50,28 @@ def adapt_lecture(app: Any, name: str, source: list[str]) -> None:
             cell.outputs = [
                 with_player(cell, each) for each in cell.outputs if not is_caption(each)
             ]
+        if is_collapsed(cell):
+            collapse(cell)
+    hide_answers(notebook.cells)
     link = f'<a href="../slides/{Path(name).name}.html">This lecture as slides</a>'
     notebook.cells[0].source += f"\n\n{link}"
     # An inline report links to notebooks, which here are pages.
     source[0] = json.dumps(notebook).replace('.ipynb\\">', '.html\\">')
+
+
+def collapse(cell: Any) -> None:
+    """Shows only the comment in the code's first line, as JupyterLab does."""
+    label = cell.source.split("\n")[0].removeprefix("# ")
+    cell.metadata.setdefault("tags", []).append("hide-input")
+    prompts = {"code_prompt_show": f"Code: {label}", "code_prompt_hide": "Hide the code"}
+    cell.metadata.setdefault("mystnb", {}).update(prompts)
+
+
+def hide_answers(cells: list[Any]) -> None:
+    """Turns each collapsed heading, with the cells under it, into a <details> element."""
+    for start, end in hidden_answers(cells):
+        cells[start].source = "<details><summary>Show the answer</summary>"
+        cells[end].source = f"</details>\n\n{cells[end].source}"
 
 
 def is_caption(output: Any) -> bool:

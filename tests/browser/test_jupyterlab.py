@@ -34,6 +34,20 @@ def test_it_opens_on_the_start_page_with_its_pictures(open_notebook):
     expect(page.get_by_text("Jupyter news")).to_have_count(0)
 
 
+def test_an_answer_stays_hidden_after_run_all_until_the_reader_asks(open_notebook):
+    notebook = open_notebook("notebooks/00_start_here.ipynb")
+    notebook.run_all()
+    page = notebook.page
+    cell = notebook.cell("# Train ten networks on 20 points")
+    explanation = page.locator(".jp-RenderedMarkdown").get_by_text("Only the epistemic kind")
+    expect(cell).to_be_hidden()
+    expect(explanation).to_be_hidden()
+    page.locator(".jp-showHiddenCellsButton").first.click()
+    expect(cell.locator(".jp-OutputArea img")).to_be_visible()
+    expect(explanation).to_be_visible()
+    expect(cell.locator(".jp-InputPlaceholder")).to_be_visible()  # the code is still collapsed
+
+
 def test_dragging_the_workshops_temperature_repairs_the_network(open_notebook):
     notebook = open_notebook("notebooks/03_calibration.ipynb")
     notebook.run_all()

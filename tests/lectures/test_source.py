@@ -3,10 +3,11 @@
 import ast
 
 import pytest
+from lecture_parts import is_collapsed
 from playing import ANSWER, LECTURES, cells_of, is_your_turn
 
 MAX_CLAIM_SHARE = 0.12
-MAX_CELL_LINES = 25
+MAX_CELL_LINES, MAX_COLLAPSED_LINES = 25, 40
 every_lecture = pytest.mark.parametrize("path", LECTURES, ids=lambda path: path.stem)
 
 
@@ -22,9 +23,12 @@ def claims_in(cell):
 @every_lecture
 def test_claims_show_a_measurement_and_take_little_room(path):
     code = code_of(path)
+    assert all(claim.keywords for cell in code for claim in claims_in(cell))
+    assert max(len(cell.source.splitlines()) for cell in code) < MAX_COLLAPSED_LINES
+
+    code = [cell for cell in code if not is_collapsed(cell)]
     claims = [claim for cell in code for claim in claims_in(cell)]
     lines = [line for cell in code for line in cell.source.splitlines() if line.strip()]
-    assert all(claim.keywords for claim in claims)
     assert sum(c.end_lineno - c.lineno + 1 for c in claims) < MAX_CLAIM_SHARE * len(lines)
     assert max(len(cell.source.splitlines()) for cell in code) < MAX_CELL_LINES
 

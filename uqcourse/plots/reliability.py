@@ -23,7 +23,7 @@ class ReliabilityArtists:
         ax.set(xlim=(0, 1.02), ylim=(STRIP_FLOOR, 1.15), xlabel="confidence", ylabel="accuracy")
         ticks = np.linspace(0, 1, 6)
         ax.set_yticks(
-            [STRIP_FLOOR + STRIP_HEIGHT / 2, *ticks], ["rows", *(f"{t:g}" for t in ticks)]
+            [STRIP_FLOOR + STRIP_HEIGHT / 2, *ticks], ["count", *(f"{t:g}" for t in ticks)]
         )
         self.counts = PolyCollection([], facecolor=MUTED, edgecolor="white", linewidth=0.5)
         ax.add_collection(self.counts, autolim=False)
@@ -54,7 +54,7 @@ def reliability_diagram(
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """Accuracy against confidence, bin by bin, above a strip that counts each bin's rows.
+    """Accuracy against confidence, bin by bin, above a strip that counts each bin.
 
     A calibrated model's point falls inside its grey bar about 95 times in 100.
     """

@@ -106,3 +106,20 @@ def _size_axis(sizes: ArrayLike, label: str, ax: Axes | None) -> Axes:
     ax.set_xticks(np.asarray(sizes), [f"{size:,}" for size in np.asarray(sizes)])
     ax.xaxis.set_ticks([], minor=True)
     return ax
+
+
+def data_splits(*, ax: Axes | None = None) -> Axes:
+    """A diagram of the three sets of images, and of what each one is used for."""
+    ax = axes_or_new(ax, (9, 1.7))
+    splits = [
+        ("1. training set\n10,000 images", "fits the network's weights", RAW, 0, 4.4),
+        ("2. validation set\n3,000 images", "fits temperature\nand threshold", CALIBRATED, 4.5, 2),
+        ("3. test set\n3,000 images", "only measures\nthe result", TRUTH, 6.6, 2),
+    ]
+    for name, job, color, left, width in splits:
+        ax.barh(1, width, 1, left, color=color)
+        ax.text(left + width / 2, 1, name, ha="center", va="center", color="white", weight="bold")
+        ax.text(left + width / 2, 0.4, job, ha="center", va="top")
+    ax.set(title="Each set of images has one job", xlim=(0, 8.6), ylim=(-0.1, 1.55))
+    ax.set_axis_off()
+    return ax

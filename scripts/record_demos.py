@@ -17,10 +17,11 @@ from typing import Any
 
 import matplotlib.style
 import nbformat
+from demo_layers import shortened
+from demo_plays import play
+from demo_recorder import Recorder
 
 from uqcourse.demos import Demo, all_demos
-from uqcourse.demos.layers import shortened
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots.style import STYLE
 
 ROOT = Path(__file__).parents[1]
@@ -68,7 +69,7 @@ def record(kind: type[Demo]) -> dict[str, Any]:
     demo = kind()
     with matplotlib.style.context(STYLE):
         recorder = Recorder(demo)
-        demo.record(recorder)
+        play(demo, recorder)
     return {
         "alt": demo.picture.alt,
         "size": list(demo.figure.bbox.size),
@@ -91,7 +92,8 @@ def stamp(kind: type[Demo]) -> str:
         if not NOT_USED_BY_DEMOS.match(path.relative_to(package).as_posix())
     ]
     digest = hashlib.sha256(matplotlib.__version__.encode())
-    for path in [Path(__file__), Path(inspect.getfile(kind)), *shared]:
+    scripts = sorted(Path(__file__).parent.glob("*demo*.py"))
+    for path in [*scripts, Path(inspect.getfile(kind)), *shared]:
         digest.update(path.read_bytes())
     return f"// {digest.hexdigest()}\n"
 
@@ -121,5 +123,5 @@ def bring_up_to_date(kind: type[Demo]) -> None:
         flush=True,
     )
     if len(script) > MAX_BYTES:
-        sys.exit(f"That is over {MAX_BYTES / 1e6:g} MB. Ask for less in {kind.__name__}.record.")
+        sys.exit(f"That is over {MAX_BYTES / 1e6:g} MB. Ask for less in scripts/demo_plays.py.")
     path.write_text(script, "ascii")

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import record_demos
 from counter import Counter
+from demo_plays import play
 from PIL import Image
 
 import uqcourse as uq
@@ -15,12 +16,14 @@ import uqcourse as uq
 class Partly(Counter):
     """Blue is recorded at one place only, and one button not at all."""
 
-    def record(self, recorder):
-        recorder.click_everywhere(11, 1)
-        recorder.sweep(x=[0, 2, 4, 6, 8, 10])
-        recorder.sweep("colour")
-        recorder.press("add")
-        recorder.press("clear")
+
+@play.register
+def partly(demo: Partly, recorder):
+    recorder.click_everywhere(11, 1)
+    recorder.sweep(x=[0, 2, 4, 6, 8, 10])
+    recorder.sweep("colour")
+    recorder.press("add")
+    recorder.press("clear")
 
 
 class Stuck(Counter):

@@ -1,6 +1,6 @@
 from counter import Counter
-
-from uqcourse.demos.recorder import Recorder
+from demo_plays import play
+from demo_recorder import Recorder
 
 
 def readouts(recorder):
@@ -44,7 +44,7 @@ def test_a_shortcut_is_pressed_at_every_combination_and_keeps_the_scene():
 def test_a_demo_that_declares_nothing_gets_every_control_and_its_clicks():
     demo = Counter()
     recorder = Recorder(demo)
-    demo.record(recorder)
+    play(demo, recorder)
     wanted = {f"{x} {colour} 0" for x in range(11) for colour in ("red", "blue")}
     assert wanted <= set(readouts(recorder))
     assert {press.button for press in recorder.presses} == {"add", "clear", "home"}

@@ -7,6 +7,7 @@ from uqcourse.demos.base import Demo
 
 
 def all_demos() -> list[type[Demo]]:
+    """List the course's demo classes, in the order of the lectures."""
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
     ours = [demo for demo in Demo.__subclasses__() if demo.__module__.startswith(__name__)]

@@ -19,7 +19,6 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from uqcourse.demos.lifetime import close_when_its_cell_runs_again
-from uqcourse.demos.recorder import Recorder
 from uqcourse.jupyter.stills import DEMO_LABEL
 from uqcourse.plots.style import STYLE
 
@@ -27,6 +26,8 @@ BACKDROPS_KEPT = 8  # about 2 MB each
 
 
 class Picture(anywidget.AnyWidget):
+    """The widget that shows a demo's image and readout, and reports clicks."""
+
     _esm = Path(__file__).with_name("picture.js").read_text(encoding="utf-8")
     encoded = traitlets.Bytes().tag(sync=True)
     readout = traitlets.Unicode().tag(sync=True)
@@ -35,7 +36,7 @@ class Picture(anywidget.AnyWidget):
 
 
 class Demo(ABC):
-    """A subclass prepares its data, then calls this constructor with its controls.
+    """A live figure with controls. A subclass prepares its data, then calls this constructor.
 
     Its docstring's first line is the picture's text alternative.
     """
@@ -84,10 +85,6 @@ class Demo(ABC):
         """Handles a click at data coordinates of `click_axes`. A refresh follows."""
         raise NotImplementedError
 
-    def record(self, recorder: Recorder) -> None:
-        """Plays what the site and the slides will offer: at least what the lecture asks for."""
-        recorder.everything()
-
     def close(self) -> None:
         """Frees everything, since Jupyter keeps both the widgets and each cell's last value."""
         _close_with_parts(self.widget)
@@ -120,6 +117,7 @@ class Demo(ABC):
         self.refresh()
 
     def refresh(self, _: object = None) -> None:
+        """Redraw the picture and the readout to match the controls."""
         if self._changing:
             return
         text = self.update()

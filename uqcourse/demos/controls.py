@@ -15,7 +15,7 @@ def _look(label: str) -> dict[str, Any]:
 
 
 def slider(label: str, value: float, low: float, high: float, step: float) -> ipywidgets.Widget:
-    """Gives whole numbers if `step` is an int."""
+    """A slider over a range. It gives whole numbers if `step` is an int."""
     kind = ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider
     return kind(value=value, min=low, max=high, step=step, **_look(label))
 
@@ -28,4 +28,5 @@ def steps(label: str, value: Any, options: Iterable[Any], live: bool = True) -> 
 
 
 def menu(label: str, options: Iterable[Any]) -> ipywidgets.Widget:
+    """A drop-down menu that starts at its first option."""
     return ipywidgets.Dropdown(options=list(options), **_look(label))

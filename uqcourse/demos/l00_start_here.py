@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 import uqcourse as uq
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import slider
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import RAW, TRUTH
 
 
@@ -24,9 +23,6 @@ class HonestySlider(Demo):
         confidence, self._correct = uq.top_label(uq.softmax(self._logits), self._labels)
         self._group = np.digitize(confidence, [0.7, 0.9, 0.99])
         super().__init__(temperature=slider("temperature", 1.0, 0.5, 6.0, 0.1))
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.sweep("temperature")
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         ax, places = figure.subplots(), np.arange(4)

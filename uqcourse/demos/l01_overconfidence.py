@@ -12,7 +12,6 @@ import uqcourse as uq
 from uqcourse._internal.checks import Floats
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import MUTED, RAW, TRUTH, Grid
 from uqcourse.plots.plane import class_markers
 
@@ -25,6 +24,8 @@ HESITANT = 0.75  # a confidence below this is worth calling hesitation
 
 
 class Trained(NamedTuple):
+    """A trained network, with what the demo draws of it."""
+
     net: uq.Network
     prediction: Floats  # on the map
     top_lead: float  # the largest lead that a walk can meet, rounded up
@@ -68,20 +69,6 @@ class WalkAway(Demo):
         within_reach = np.linalg.norm(GRID.points, axis=1) <= REACH
         leads = np.abs(logits[within_reach, 1] - logits[within_reach, 0])
         return Trained(net, prediction, float(np.ceil(leads.max())))
-
-    def record(self, recorder: Recorder) -> None:
-        distances, fine_turn = np.arange(0, REACH + 0.1, 0.5), range(0, 360, 3)
-        recorder.click_everywhere(40, 40)
-        recorder.sweep(model=list(MODELS)[:2], direction=range(0, 360, 15), distance=distances)
-        recorder.sweep("model", "decay", distance=distances)
-        recorder.sweep("model", "epochs", distance=distances)
-        recorder.show(distance=REACH)
-        recorder.sweep("model", direction=fine_turn)
-        recorder.show(model="large net")
-        for _ in range(3):
-            recorder.press("restart")
-            recorder.sweep(direction=fine_turn)
-            recorder.sweep(distance=distances)
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         axes = figure.subplot_mosaic([["map", "lead"], ["map", "confidence"]])

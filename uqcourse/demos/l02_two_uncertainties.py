@@ -19,7 +19,6 @@ import uqcourse as uq
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import CLASSES, MUTED, TRUTH, Grid
 from uqcourse.plots.decomposition import KINDS, ArchArtists, VoteArtists, map_values
 from uqcourse.plots.plane import SCALES, class_markers
@@ -37,6 +36,8 @@ Label = tuple[float, float, int]  # x1, x2, class
 
 
 class Fit(NamedTuple):
+    """A model, its training data and its maps."""
+
     X: Floats
     y: Ints
     model: uq.Network
@@ -46,7 +47,7 @@ class Fit(NamedTuple):
 
 @lru_cache(maxsize=16)
 def fit(method: str, rows: int, noise: float, added: tuple[Label, ...], seed: int) -> Fit:
-    """Always from the same random start, so that what changes is the work of the data."""
+    """Train the model. The start is always the same, so any change comes from the data."""
     X, y = uq.datasets.two_moons(rows, noise, seed)
     extra = np.reshape(added, (-1, 3))
     inputs, labels = np.vstack([X, extra[:, :2]]), np.append(y, extra[:, 2]).astype(int)
@@ -119,28 +120,6 @@ class UncertaintyExplorer(Demo):
         """Placed in inches, since the maps have to be square and to line up."""
         across, up = self.size
         return figure.add_axes((left / across, bottom / up, width / across, tall / up))
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.note = (
-            "A recording: points can be added at four places, and the menu picks the map."
-        )
-        fine, coarse = np.linspace(-3, 3, 41).round(2), np.linspace(-3, 3, 21).round(2)
-        start, band = (self["x1"], self["x2"]), (0.0, 0.0)
-        recorder.click_everywhere(82, 82)
-        recorder.sweep(x1=fine, x2=fine)
-        recorder.sweep("map", x1=coarse, x2=coarse)
-        recorder.sweep(method=["MC dropout"], x1=coarse, x2=coarse)
-        recorder.sweep("method", "map")
-        for x1, x2 in (start, band, (-2.4, 2.4), (2.4, -2.4)):
-            for order in (["add_0", "add_1"], ["add_1", "add_0"]):
-                recorder.show(x1=x1, x2=x2)
-                for button in order if (x1, x2) == band else order[:1]:
-                    recorder.press(button)
-                    recorder.sweep("map")
-                recorder.press("clear")
-        recorder.show(x1=band[0], x2=band[1])
-        recorder.sweep("method", "rows", "map")
-        recorder.sweep("noise", "map")
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         figure.set_layout_engine("none")

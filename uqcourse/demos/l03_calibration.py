@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 import uqcourse as uq
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import MUTED, RAW, TRUTH
 from uqcourse.plots.reliability import ReliabilityArtists
 
@@ -45,16 +44,6 @@ class CalibrationWorkshop(Demo):
         if self["rows"] == ROWS:  # a sample of every row would be the same sample
             self.controls["rows"].value = FEWER_ROWS
             self._notice = "There are only 3,000 rows, so this sample has 1,000. "
-
-    def record(self, recorder: Recorder) -> None:
-        temperatures = [0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 2.3, 2.6, 3, 3.3, 3.6, 4, 4.5, 5, 6]
-        recorder.sweep("model", temperature=temperatures, bins=[1, 2, 5, 10, 15, 25, 40])
-        recorder.sweep("model", "binning", temperature=temperatures)
-        recorder.sweep("model", "rows", temperature=temperatures)
-        recorder.show(rows=100)
-        for _ in range(5):
-            recorder.press("resample")
-            recorder.sweep("model", rows=[50, 100, 250, 500, 1000], temperature=[1, 2])
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, right = figure.subplots(1, 2)

@@ -10,7 +10,6 @@ import uqcourse as uq
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.metrics import row_nll
 from uqcourse.plots import CALIBRATED, MUTED, RAW, TRUTH
 from uqcourse.plots.reliability import ReliabilityArtists
@@ -87,15 +86,6 @@ class TemperatureValley(Demo):
 
     def click(self, x: float, y: float) -> None:
         self._set_temperature(x)
-
-    def record(self, recorder: Recorder) -> None:
-        temperatures = np.geomspace(COLDEST, HOTTEST, 25).round(2)
-        recorder.click_everywhere(60, 1)
-        recorder.sweep("case", "rows", temperature=[1, *temperatures], shortcuts=["fit"])
-        for rows in (30, 300, 1000):
-            recorder.show(rows=rows)
-            for _ in range(10):
-                recorder.press("resample")
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, right = figure.subplots(1, 2)

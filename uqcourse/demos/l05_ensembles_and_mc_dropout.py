@@ -11,7 +11,6 @@ from uqcourse._internal.checks import Floats, Ints
 from uqcourse.datasets import FASHION_CLASSES
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import DROPOUT, ENSEMBLE, RAW, TRUTH
 
 MEMBERS, PASSES, TRAINING_ROWS, HELD_OUT_ROWS = 8, 40, 2000, 1500
@@ -28,7 +27,7 @@ def _shrink(images: Floats) -> Floats:
 
 
 class Committee:
-    """The first 1, 2, ... members' average, scored once so that the sliders only look it up."""
+    """The averages of the first 1, 2, ... members, scored in advance for the sliders."""
 
     def __init__(
         self, net: uq.Network, validation: tuple[Floats, Ints], test: tuple[Floats, Ints]
@@ -45,6 +44,7 @@ class Committee:
         }
 
     def probs(self, size: int, scaled: bool) -> Floats:
+        """The mean probabilities of the first `size` members, temperature-scaled if asked."""
         return uq.softmax(np.log(self.averages[size - 1]), self.temperatures[scaled][size - 1])
 
 
@@ -82,12 +82,6 @@ class CommitteeRoom(Demo):
             thinned = self._train(1, rate).mc_dropout(PASSES, self._seed)
             self._by_rate[rate] = Committee(thinned, *self._held_out)
         return self._by_rate[rate]
-
-    def record(self, recorder: Recorder) -> None:
-        passes, photos = [1, 2, 3, 5, 10, 20, 40], [1, 2, 3, 4, 5, 10, 30, 200]
-        recorder.sweep("scaled", "members", photo=photos, passes=[10, 40])
-        recorder.sweep("rate", "scaled", passes=passes, members=[3, MEMBERS], photo=photos[:3])
-        recorder.sweep("photo")
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         photo, votes, cost = figure.subplots(1, 3, width_ratios=[1, 2.7, 3])

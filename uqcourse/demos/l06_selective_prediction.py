@@ -10,7 +10,6 @@ import uqcourse as uq
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import CLASSES, MUTED
 from uqcourse.plots.selective import TriageArtists
 
@@ -56,11 +55,6 @@ class TriageDesk(Demo):
     def _follow_costs(self) -> None:
         self.controls["low"].value = 1 / self["miss"]
         self.controls["high"].value = 1 - 1 / self["alarm"]
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.sweep("miss", "low", "high")
-        recorder.sweep("slips", "low", "high")
-        recorder.sweep("slips", "miss", "alarm", shortcuts=["chow"])
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, right = figure.subplots(1, 2, width_ratios=[3, 2])

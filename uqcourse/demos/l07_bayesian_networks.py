@@ -13,7 +13,6 @@ from uqcourse import bayes
 from uqcourse._internal.checks import Floats
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import EPISTEMIC, TRUTH
 
 GRID = np.linspace(-4, 4, 81)
@@ -77,23 +76,6 @@ class PriorToPosterior(Demo):
     def click(self, x: float, y: float) -> None:
         self.controls["x"].value, self.controls["y"].value = round(x, 1), round(y, 1)
         self._add()
-
-    def record(self, recorder: Recorder) -> None:
-        cursor = np.arange(-4, 4.1, 0.5)
-        recorder.sweep("rows", x=cursor)
-        recorder.sweep("prior", "length", x=[0, 1.5], rows=[0, 2, 4, 10, 20])
-        recorder.sweep("prior", "noise")
-        for x in (0.0, 3.0):
-            for y in (2.0, -2.0):
-                recorder.show(x=x, y=y)
-                recorder.press("add")
-                recorder.sweep("prior", "length")
-                recorder.press("forget")
-        recorder.show(x=0.0, y=2.0)
-        recorder.sweep(y=[2.0, -2.0])
-        for _ in range(3):
-            recorder.press("redraw")
-            recorder.sweep("prior", "length")
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         axes = figure.subplots(1, 2, sharey=True)

@@ -14,7 +14,6 @@ from uqcourse._internal.checks import Floats, Ints
 from uqcourse.corruptions import corrupt
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import TRUTH
 from uqcourse.plots.shift import LOOKS, UNITS
 
@@ -25,6 +24,8 @@ ALARM = 0.95
 
 
 class Batch(NamedTuple):
+    """Some images, with the model's predictions and out-of-distribution scores."""
+
     images: Floats  # only the first few
     predicted: Ints
     confidence: Floats  # after temperature scaling
@@ -75,9 +76,6 @@ class CorruptionBench(Demo):
         confidence = uq.softmax(logits, self._temperature).max(axis=1)
         shown = images[:BROWSABLE].copy()
         return Batch(shown, logits.argmax(axis=1), confidence, np.array(oddness))
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.sweep("kind", "level", photo=range(1, 13))
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         photo, one, many = figure.subplots(1, 3, width_ratios=[1, 1.35, 1.35])

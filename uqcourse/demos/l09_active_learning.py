@@ -7,14 +7,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.spatial.distance import cdist
 
 import uqcourse as uq
 from uqcourse import active
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import TRUTH
 from uqcourse.plots.active import GRID, LOOKS, model_map
 from uqcourse.plots.plane import SCALES, class_markers
@@ -26,17 +24,19 @@ VIEWS = [("prediction", "prediction"), ("BALD score", "epistemic"), ("entropy sc
 
 
 def train(X: Floats, y: Ints, seed: int) -> uq.Network:
+    """Train the small ensemble that both players use."""
     return uq.train_ensemble(X, y, 5, (16, 16), 60, seed=seed, learning_rate=0.03, n_classes=2)
 
 
 def accuracy(model: uq.Network, seed: int) -> float:
-    """In per cent, on the points that follow the pool in the same sample."""
+    """The accuracy in per cent, on test points from the same source as the pool."""
     X, y = uq.datasets.two_moons(POOL + 2000, NOISE, seed)
     return 100 * uq.accuracy(model.predict_proba(X[POOL:]), y[POOL:])
 
 
 @lru_cache(maxsize=6)
 def rival_game(rival: str, seed: int) -> tuple[active.History, list[float]]:
+    """Play the rival's whole game, and return its history and accuracies."""
     X, y = uq.datasets.two_moons(POOL, NOISE, seed)
     fit = partial(train, seed=seed)
     history = active.label_pool(X, y, fit, RIVALS[rival], start=START, budget=BUDGET, seed=seed)
@@ -55,6 +55,7 @@ class Board:
         self.moving: list[Artist] = [self.image, self.pool, *self.labels]
 
     def show(self, model: uq.Network, kind: str, X: Floats, y: Ints, rows: Ints) -> None:
+        """Draw the model's map, the pool and the labelled points."""
         values = model_map(model, kind).reshape(GRID.side, GRID.side)
         self.image.set(data=values, cmap=MAPS[kind], clim=SCALES[kind][1:])
         self.pool.set_data(*X.T)
@@ -105,34 +106,6 @@ class LabellingDuel(Demo):
         if not self._is_over():
             self.controls["x1"].value, self.controls["x2"].value = x, y
             self._buy_ringed()
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.note = (
-            "A recording of three games, with our moves: spread out, in one moon, by BALD."
-        )
-        first_seed = self._seed
-
-        def begin(seed: int) -> None:
-            self._deal(seed)
-            self.controls["x1"].value = self.controls["x2"].value = 0.0
-
-        for game, strategy in enumerate(["spread out", "in one moon", "by BALD"], 1):
-            while not self._is_over():
-                recorder.sweep("view")
-                recorder.press("label", then=partial(self._aim, strategy))
-            recorder.sweep("view")
-            recorder.press("label")  # which now does nothing
-            recorder.press("deal", then=partial(begin, first_seed + game % 3))
-
-    def _aim(self, strategy: str) -> None:
-        if strategy == "spread out":
-            scores = cdist(self._X, self._X[self._rows]).min(axis=1)
-        elif strategy == "in one moon":
-            scores = -np.linalg.norm(self._X - [-0.5, 0.75], axis=1)
-        else:
-            scores = uq.decompose(self._model.sample_proba(self._X)).epistemic
-        scores[self._rows] = -np.inf
-        self.controls["x1"].value, self.controls["x2"].value = self._X[scores.argmax()].round(2)
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         yours, theirs, race = figure.subplots(1, 3, width_ratios=[1, 1, 0.85])

@@ -15,7 +15,6 @@ from uqcourse.conformal import coverage_by_group
 from uqcourse.corruptions import STRENGTHS, corrupt
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import CALIBRATED, RAW, TRUTH
 
 CLASSES, SHOWN, TUNING_ROWS = 10, 8, 1000
@@ -69,19 +68,6 @@ class ShortlistDesk(Demo):
             squares = corrupt(self._images[self._shown], "rotate", angle).reshape(-1, 28, 28)
             self._strips[angle] = np.hstack(list(np.pad(squares, [(0, 0), (0, 0), (3, 3)])))
         return self._strips[angle]
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.sweep("method", "by_class", "alpha", "rows")
-        recorder.sweep("method", "alpha", "angle", rows=[1000, 2000])
-        recorder.show(rows=50)
-        for _ in range(6):
-            recorder.press("resample")
-            recorder.sweep("by_class", "rows")
-        self._order = np.sort(self._order)  # the first calibration rows again
-        recorder.show(rows=1000)
-        for _ in range(2):
-            recorder.press("photographs")
-            recorder.sweep("method", "alpha")
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         (top, key), (table, bars) = figure.subplots(

@@ -12,7 +12,6 @@ from uqcourse import regression
 from uqcourse._internal.checks import Floats
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import ENSEMBLE, MUTED, RAW, TRUTH
 
 REACH, HEIGHT, MEMBERS, STEPS = 5.0, 4.0, 5, 500
@@ -25,12 +24,15 @@ STARTS = ("growing noise", "a gap", "lopsided noise", "three points")
 
 
 class Fit(NamedTuple):
+    """A fitted model's forecasts, on the grid and at the data."""
+
     on_grid: Floats  # quantiles, (levels, grid)
     at_data: Floats  # quantiles, (levels, points)
     gaussians: tuple[Floats, Floats] | None  # means and sds, (members, grid)
 
 
 def starting_points(name: str, seed: int) -> Floats:
+    """Simulate the named set of (x, y) points."""
     rng = np.random.default_rng(seed)
     x = rng.uniform(-3, 3, 120)
     noise = (0.1 + 0.12 * (x + 3)) * rng.standard_normal(len(x))
@@ -43,7 +45,7 @@ def starting_points(name: str, seed: int) -> Floats:
 
 
 def fit(method: str, points: Floats, seed: int) -> Fit:
-    """Always from the same random start, so that what changes is the work of the data."""
+    """Train the model. The start is always the same, so any change comes from the data."""
     x, y = points.T
     members = MEMBERS if method == "Gaussian ensemble" else 1
     options = {"members": members, "epochs": STEPS, "batch_size": len(x), "seed": seed}
@@ -88,18 +90,6 @@ class BandSketchpad(Demo):
     def click(self, x: float, y: float) -> None:
         self.controls["x"].value, self.controls["y"].value = round(x, 2), round(y, 2)
         self._add()
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.note = "A recording: the button draws below the curve, or in the gap."
-        pen = np.arange(-REACH, REACH + 0.1, 0.25)
-        recorder.sweep("start", "method", x=pen)
-        recorder.sweep("start", "method", "band")
-        for start, x, y, presses in [(STARTS[0], 2.0, -2.0, 4), ("a gap", 0.0, 0.0, 2)]:
-            recorder.show(start=start, x=x, y=y)
-            for _ in range(presses):
-                recorder.press("add")
-                recorder.sweep("method", x=pen[::2])
-            recorder.press("clear")
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         ax, side = figure.subplots(1, 2, sharey=True, width_ratios=[4, 1])

@@ -14,7 +14,6 @@ import uqcourse as uq
 from uqcourse import language
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import MUTED, RAW, TRUTH
 from uqcourse.plots.language import OUTCOMES, outcome, visible
 
@@ -52,10 +51,6 @@ class AnswerBrowser(Demo):
 
     def click(self, x: float, y: float) -> None:
         self.controls["rank"].value = int(y) * ROW_LENGTH + min(int(x), ROW_LENGTH - 1) + 1
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.click_everywhere(ROW_LENGTH, self._rows)
-        recorder.sweep("score", "rank", shortcuts=["mistake", "invented"])
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         wall, right = figure.subplots(1, 2, width_ratios=[2.2, 1])

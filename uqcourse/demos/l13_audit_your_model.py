@@ -11,7 +11,6 @@ import uqcourse as uq
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots.audit import GapArtists
 from uqcourse.plots.reliability import ReliabilityArtists
 
@@ -72,15 +71,6 @@ class FaultClinic(Demo):
             model = calibrator().fit(past[fitted], self._labels[:ROWS][fitted])
             probs[applied] = model.predict_proba(logits[applied])
         return probs
-
-    def record(self, recorder: Recorder) -> None:
-        recorder.sweep("repair", "strength", fault=FAULTS, rows=[50, 100, 300, 1000, ROWS])
-        for _ in range(8):
-            recorder.press("deal")
-            for repair in REPAIRS:
-                for guess in FAULTS:
-                    recorder.show(repair=repair, fault=MYSTERY)
-                    recorder.show(fault=guess)
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, middle, right = figure.subplots(1, 3, width_ratios=[1.35, 1, 1])

@@ -11,7 +11,6 @@ import uqcourse as uq
 from uqcourse._internal.checks import Floats
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import MUTED, RAW
 from uqcourse.plots.reliability import ReliabilityArtists
 
@@ -41,10 +40,6 @@ class RecipeTasting(Demo):
     def _risks(self, probs: Floats) -> Floats:
         curve = uq.risk_coverage(*uq.top_label(probs, self._labels))
         return np.interp(COVERAGES, curve.coverage, curve.risk)
-
-    def record(self, recorder: Recorder) -> None:
-        temperatures = [0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2, 1.5, 2, 2.4, 3]
-        recorder.sweep("recipe", "run", temperature=temperatures, shortcuts=["fit"])
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, right = figure.subplots(1, 2)

@@ -15,7 +15,6 @@ from uqcourse import bayes
 from uqcourse._internal.checks import Floats
 from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, slider, steps
-from uqcourse.demos.recorder import Recorder
 from uqcourse.plots import EPISTEMIC, MUTED, TRUTH, Grid
 from uqcourse.plots.plane import class_markers
 
@@ -26,17 +25,20 @@ LOGIT_REACH = 300
 
 
 class Fit(NamedTuple):
+    """A feature map, and a Gaussian posterior over the last layer's weights."""
+
     features: Callable[[Floats], Floats]
     belief: bayes.Gaussian
 
     def logit(self, points: Floats) -> tuple[Floats, Floats]:
-        """Its mean and sd. The last weight is the bias."""
+        """The logit's mean and standard deviation at each point. The last weight is the bias."""
         h = np.column_stack([self.features(points), np.ones(len(points))])
         return h @ self.belief.mean, np.sqrt(np.vecdot(h @ self.belief.covariance, h))
 
 
 @lru_cache(maxsize=2)
 def relu_features(seed: int) -> Callable[[Floats], Floats]:
+    """Train a network, and return the map from points to its last hidden layer."""
     net = uq.train_ensemble(*uq.datasets.two_moons(ROWS, seed=seed), members=1, seed=seed)
     return lambda points: net.forward(points)[-2][0]
 
@@ -70,11 +72,6 @@ class LastLayerLab(Demo):
             scale=steps("prior scale", 4, [1, 4, 10], live=False),
             length=steps("Fourier length", 0.7, [0.3, 0.7, 1.5, 3.0], live=False),
         )
-
-    def record(self, recorder: Recorder) -> None:
-        angles = range(10, 360, 30)
-        recorder.sweep("features", "scale", "weights", angle=angles)
-        recorder.sweep("length", "weights", angle=angles)
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, right = figure.subplots(1, 2)

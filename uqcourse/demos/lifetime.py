@@ -9,6 +9,7 @@ _made_by_cell: dict[str, tuple[str, list[Callable[[], None]]]] = {}
 
 
 def close_when_its_cell_runs_again(close: Callable[[], None]) -> None:
+    """Arrange for `close` to be called when the current notebook cell is next run."""
     request = getattr(get_ipython(), "parent_header", None)
     if not request or request["header"]["msg_type"] != "execute_request":
         return

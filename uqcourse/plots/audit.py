@@ -14,7 +14,7 @@ LUCK = 3  # standard errors
 
 
 class GapArtists:
-    """A dot for each named slice, on a grey bar as long as luck can move it."""
+    """A dot for each named slice, on a grey bar that shows the range due to chance."""
 
     def __init__(self, ax: Axes, names: Sequence[str], reach: float, color: str = RAW) -> None:
         self._places, self._reach = np.arange(len(names)), reach
@@ -27,7 +27,7 @@ class GapArtists:
         self.moving = [self.bars, self.dots]
 
     def show(self, confidence: Floats, correct: Bools, slices: Ints) -> int:
-        """Returns how many dots lie off their bars. A gap beyond `reach` is drawn at the edge."""
+        """Move the dots, clipped to `reach`, and return how many lie outside their bars."""
         gap, standard_error = gap_by_slice(confidence, correct, slices, len(self._places))
         luck = LUCK * standard_error
         self.dots.set_data(gap.clip(-self._reach, self._reach), self._places)

@@ -17,12 +17,12 @@ KINDS = ("prediction", "aleatoric", "epistemic", "total")
 
 
 def both_classes(p: ArrayLike) -> Floats:
-    """Probabilities of class 1, of any shape, with a last axis added that holds (1 - p, p)."""
+    """Turn probabilities of class 1 into pairs (1 - p, p), on a new last axis."""
     return np.stack([1 - np.asarray(p), np.asarray(p)], axis=-1)
 
 
 def map_values(member_probs: Floats) -> dict[str, Floats]:
-    """Each of `KINDS`, from (M, N, 2) probabilities."""
+    """Compute the values of each map in `KINDS`, from (M, N, 2) probabilities."""
     return {"prediction": member_probs[:, :, 1].mean(axis=0)} | decompose(member_probs)._asdict()
 
 
@@ -41,6 +41,7 @@ class VoteArtists:
         self.moving: list[Artist] = [self.columns, self.mean, self.tips]
 
     def show(self, p: Floats) -> None:
+        """Set the columns to the members' probabilities of class 1."""
         self.columns.set_verts(
             [
                 [(m - 0.4, 0), (m - 0.4, top), (m + 0.4, top), (m + 0.4, 0)]
@@ -77,6 +78,7 @@ class ArchArtists:
         self.moving: list[Artist] = [*self.parts, self.dots]
 
     def show(self, p: Floats) -> Decomposition:
+        """Place the members on the curve, and return the split of their entropy."""
         split = decompose(both_classes(p)[:, None])
         self.parts[0].set_data([p.mean()] * 2, [0, split.aleatoric[0]])
         self.parts[1].set_data([p.mean()] * 2, [split.aleatoric[0], split.total[0]])

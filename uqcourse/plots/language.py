@@ -15,7 +15,7 @@ OUTCOMES = {"right": MUTED, "wrong": RAW, "invented name": EPISTEMIC}
 
 
 def outcome(question: Question) -> str:
-    """The key in `OUTCOMES` of the greedy answer."""
+    """Classify a question's greedy answer as one of the keys of `OUTCOMES`."""
     if not question.answerable:
         return "invented name"
     return "right" if question.correct else "wrong"

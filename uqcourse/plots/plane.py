@@ -30,10 +30,12 @@ class Grid:
 
     @property
     def points(self) -> Floats:
+        """The (side * side, 2) coordinates of the cells' centres."""
         ticks = self.reach * ((2 * np.arange(self.side) + 1) / self.side - 1)
         return np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
 
     def draw(self, values: ArrayLike, kind: str, ax: Axes) -> AxesImage:
+        """Draw one value for each point as an image, in the colours of that `kind` of map."""
         _, low, high = SCALES[checks.option(kind, "kind", SCALES)]
         extent = (-self.reach, self.reach, -self.reach, self.reach)
         ax.set(xlabel="$x_1$", ylabel="$x_2$", xlim=extent[:2], ylim=extent[2:])
@@ -50,7 +52,7 @@ def plane_map(
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """One value for each of `grid.points`, on the course's fixed scale for that `kind`.
+    """Draw a map of one value for each of `grid.points`, on the fixed scale for its `kind`.
 
     The kinds are "prediction", "confidence", "aleatoric", "epistemic" and "total".
     """
@@ -63,6 +65,7 @@ def plane_map(
 
 
 def class_markers(X: ArrayLike, y: ArrayLike, ax: Axes, size: float = 14) -> list[PathCollection]:
+    """Scatter each of the two classes, and return their markers."""
     return [
         ax.scatter(
             np.asarray(X)[np.asarray(y) == k, 0],

@@ -71,7 +71,7 @@ def weight_plane(
 def by_distance(
     radii: Floats, values: Floats, *, color: str, label: str, ax: Axes | None = None
 ) -> Axes:
-    """(radii, directions) epistemic uncertainties: the lowest, and the median dotted."""
+    """Plot the lowest and the median of (radii, directions) uncertainties against distance."""
     ax = axes_or_new(ax)
     ax.plot(radii, np.median(values, axis=1), ":", color=color)
     ax.semilogx(radii, values.min(axis=1), color=color, label=label)

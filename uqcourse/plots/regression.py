@@ -48,7 +48,7 @@ def journeys(
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """`band` for the first 600 journeys."""
+    """The prediction intervals and true travel times of the first 600 journeys."""
     shown = slice(600)
     ax = band(hour[shown], minutes[shown], np.asarray(interval)[:, shown], color, title, ax)
     ax.set(xlabel="hour of departure", ylabel="minutes")
@@ -95,7 +95,7 @@ def two_spreads(
 
 
 def pit_histogram(pit: Floats, color: str = RAW, title: str = "", ax: Axes | None = None) -> Axes:
-    """Ten bins, and the level at which a calibrated forecast would leave them."""
+    """A histogram of PIT values, with a line at the height that a calibrated forecast gives."""
     ax = axes_or_new(ax)
     ax.hist(pit, 10, range=(0, 1), weights=np.full(len(pit), 1 / len(pit)), color=color, ec="white")
     ax.axhline(0.1, color=TRUTH, ls="--", lw=1.2)

@@ -35,6 +35,7 @@ class ReliabilityArtists:
         self.moving = [self.counts, self.bands, self.curve]
 
     def show(self, bins: Bins) -> None:
+        """Redraw the diagram for these bins."""
         self.curve.set_data(bins.confidence, bins.accuracy)
         ends = [_binomial_quantile(tail, bins.size, bins.confidence) for tail in (0.025, 0.975)]
         hits = np.array([*ends, np.full(len(bins.size), np.nan)])  # NaN lifts the pen between bins

@@ -82,6 +82,7 @@ class TriageArtists:
             ax.text(across, 1.02, title, ha=side, transform=ax.transAxes)
 
     def show(self, low: float, high: float) -> None:
+        """Move the band of deferred patients to lie between `low` and `high`."""
         self.band.set_bounds(low, -0.5, high - low, 2)
 
 

@@ -94,6 +94,7 @@ def score_histograms(clothes: Floats, digits: Floats, name: str, *, ax: Axes | N
 def roc_curves(
     familiar: Mapping[str, Floats], unfamiliar: Mapping[str, Floats], *, ax: Axes | None = None
 ) -> Axes:
+    """One ROC curve for each named score, with the familiar inputs as positives."""
     ax = axes_or_new(ax)
     for name, scores in familiar.items():
         both = np.r_[scores, unfamiliar[name]]

@@ -33,6 +33,7 @@ MAPS = {
 
 
 def use_style() -> None:
+    """Give all later matplotlib figures the course's style."""
     plt.style.use(STYLE)
 
 
@@ -47,4 +48,5 @@ def panels(columns: int, title: str = "", height: float = 3.7, **subplots: Any) 
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    """Return `ax`, or the axes of a new figure if it is None."""
     return plt.subplots(figsize=size)[1] if ax is None else ax

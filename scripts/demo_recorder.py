@@ -8,15 +8,13 @@ import time
 from collections.abc import Callable, Hashable, Iterable
 from itertools import combinations, product
 from math import prod
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import ipywidgets
 import numpy as np
+from demo_layers import POINTS_PER_INCH, layers
 
-from uqcourse.demos.layers import POINTS_PER_INCH, layers
-
-if TYPE_CHECKING:
-    from uqcourse.demos.base import Demo
+from uqcourse.demos import Demo
 
 # For a demo that does not say what to record.
 SLIDER_STOPS, PRESSES, FULL_SWEEP_FRAMES, CPU_SECONDS = 21, 3, 1500, 6.0
@@ -37,9 +35,9 @@ class Press(NamedTuple):
 
 
 class Recorder:
-    """What `Demo.record` is given. The demo is of no other use afterwards."""
+    """Moves a demo's controls and keeps its frames. The demo is of no other use afterwards."""
 
-    def __init__(self, demo: "Demo") -> None:
+    def __init__(self, demo: Demo) -> None:
         self.demo = demo
         self.dials = {name: each for name, each in demo.controls.items() if _is_dial(each)}
         self.frames: list[Frame] = []

@@ -1,4 +1,4 @@
-"""The task that the start page solves, to show how checking works."""
+"""The task in the one-hour lecture."""
 
 import numpy as np
 
@@ -25,14 +25,14 @@ EXPECTED_MISTAKES = Task(
         Mistake(np.sum, "That is the number of answers that it expects to get right."),
         Mistake(
             lambda confidence: np.mean(1 - confidence),
-            "That is the share of answers that it expects to get wrong. We asked how many.",
+            "That is the share of answers that it expects to get wrong. We need their number.",
         ),
     ),
     hints=(
-        "An answer given with confidence 0.9 is expected to be wrong 0.1 times.",
+        "An answer with a confidence of 0.9 adds 0.1 expected mistakes.",
         "Add up `1 - confidence`.",
     ),
-    praise="A confidence is a promise about mistakes, and promises can be checked.",
+    praise="A calibrated model makes about as many mistakes as it expects.",
 )
 
 ASSIGNMENT = Assignment(name="00_start_here", title="Start here", tasks=(EXPECTED_MISTAKES,))

@@ -25,22 +25,23 @@ def _lead(confidence: float, n_classes: int) -> float:
 
 LEAD_NEEDED = Task(
     name="lead_needed",
-    title="What does 99% take?",
+    title="How large a lead gives 99%?",
     points=1,
     inputs=_lead_inputs,
     reference=_lead,
     mistakes=(
         Mistake(
             lambda confidence, n_classes: _lead(confidence, 2),
-            "That is the lead over a single rival. Every other class adds to softmax's sum.",
+            "That is the lead when there is only one other class. Every other class adds to the "
+            "sum in the softmax.",
         ),
         Mistake(
             lambda confidence, n_classes: _lead(confidence, n_classes + 1),
-            "You count one rival too many: the winner is itself one of the `n_classes`.",
+            "You count one class too many. The predicted class is itself one of the `n_classes`.",
         ),
         Mistake(
             lambda confidence, n_classes: -_lead(confidence, n_classes),
-            "The sign is reversed: that is how far the other classes trail the winner.",
+            "The sign is reversed. The lead of the largest logit is positive.",
         ),
         Mistake(
             lambda confidence, n_classes: np.exp(_lead(confidence, n_classes)),
@@ -52,25 +53,25 @@ LEAD_NEEDED = Task(
         ),
         Mistake(
             lambda confidence, n_classes: np.log(n_classes * confidence),
-            "You compare the winner with an even share, 1 / K. Compare it with one rival: how "
-            "much probability is left for each?",
+            "You compare the predicted class with an even share, 1 / K. Compare it with one of "
+            "the other classes. How much probability is left for each?",
         ),
         Mistake(
             lambda confidence, n_classes: (n_classes - 1) * _lead(confidence, 2),
-            "You multiply the lead by the number of rivals. It is their exponentials that add up, "
-            "so where does that number belong?",
+            "You multiply the lead by the number of other classes. It is their exponentials "
+            "that add up, so where does that number belong?",
         ),
         Mistake(
             lambda confidence, n_classes: np.log((n_classes - 1) / (1 - confidence)),
-            "That is minus the log of one rival's probability. The lead compares it with the "
-            "winner's, which is not quite 1.",
+            "That is minus the log of one other class's probability. The lead compares it with "
+            "the largest probability, which is not quite 1.",
         ),
     ),
     hints=(
-        "Only differences matter, so let the winner's logit be d and all the others 0.",
+        "Only differences matter, so let the largest logit be d and all the others 0.",
         "Then c = exp(d) / (exp(d) + K - 1). Solve for exp(d) first.",
     ),
-    praise="Among ten classes a lead of 7 buys 99%, and each further 2.3 adds another nine.",
+    praise="With ten classes, a lead of 7 gives 99%, and a further 2.3 gives 99.9%.",
 )
 
 LOUDER_NETWORK = choice(
@@ -80,16 +81,16 @@ LOUDER_NETWORK = choice(
     explanations={
         "a": "That would be so if it made no test mistakes. What does a confident mistake cost "
         "once its logits are ten times as far apart?",
-        "b": "A right answer's loss is small and can only fall to 0, while a confident "
-        "mistake's grows about tenfold. The training set has no mistakes to object.",
+        "b": "The loss of a right answer is small and can only fall to 0, while that of a "
+        "confident mistake grows about tenfold. Only the test set has mistakes.",
         "c": "Adding a number to every logit changes nothing. Multiplying changes their "
-        "differences, and the differences are what softmax sees.",
+        "differences, and the softmax depends on those.",
         "d": "Accuracy depends only on which logit is the largest. Can multiplying them all by "
         "ten change that?",
     },
     hints=(
         "Take the logits [3, 0], and then [30, 0]. Find the loss of each if the label is 0.",
-        "Now do the same if the label is 1. Which of the two sets has rows like that?",
+        "Now do the same if the label is 1. Which of the two sets has such mistakes?",
     ),
 )
 
@@ -119,7 +120,7 @@ def _shifted_by(logits: Floats, labels: Ints, shift: float) -> float:
 
 LOSS_FROM_LOGITS = Task(
     name="loss_from_logits",
-    title="A loss that survives certainty",
+    title="A loss that works for huge logits",
     points=2,
     inputs=_loss_inputs,
     reference=_loss,
@@ -131,8 +132,8 @@ LOSS_FROM_LOGITS = Task(
         ),
         Mistake(
             partial(_through_softmax, floor=1e-12),
-            "A small floor under the probability hides the worst mistakes: it caps their cost. "
-            "Work with the logits and you need no floor.",
+            "A lower limit on the probability hides the worst mistakes, because it limits their "
+            "loss. If you work with the logits, you need no limit.",
         ),
         Mistake(
             partial(_shifted_by, shift=0.0),
@@ -149,11 +150,11 @@ LOSS_FROM_LOGITS = Task(
         ),
         Mistake(
             lambda logits, labels: _loss(logits, labels) * len(labels),
-            "That is the sum over the rows. Cross-entropy is their mean.",
+            "That is the sum over the examples. Cross-entropy is their mean.",
         ),
         Mistake(
             lambda logits, labels: _loss(logits, logits.argmax(axis=1)),
-            "You score the predicted class. The loss asks about the true one.",
+            "You use the probability of the predicted class. The loss uses that of the true class.",
         ),
         *(
             Mistake(
@@ -165,18 +166,18 @@ LOSS_FROM_LOGITS = Task(
         ),
         Mistake(
             lambda z, y: np.mean(z.max(axis=1) - z[np.arange(len(y)), y]),
-            "That is how far the true class trails the largest logit. After the shift, the log of "
-            "softmax's sum is small, but is it 0?",
+            "That is how far the true class is below the largest logit. After the shift, the "
+            "log of the softmax's sum is small, but is it 0?",
         ),
         Mistake(
             lambda z, y: -np.log(uq.softmax(z)[np.arange(len(y)), y].mean()),
-            "You average the probabilities and then take one log, so good rows hide a disaster. "
-            "Each row has a loss of its own.",
+            "You average the probabilities and then take one log, so good predictions hide a "
+            "very bad one. Take the log for each example first.",
         ),
     ),
     hints=(
         "The log of a ratio is a difference, and log(exp(z)) is z.",
-        "One row's loss is log(sum(exp(z))) - z[label].",
+        "One example's loss is log(sum(exp(z))) - z[label].",
         "Subtract `logits.max(axis=1, keepdims=True)` first. The sum is then between 1 and K.",
     ),
     praise="A confident mistake costs about the lead of the wrong class, however large that is.",
@@ -205,25 +206,25 @@ def _worst(logits: Floats, labels: Ints, count: int) -> Ints:
 
 WORST_MISTAKES = Task(
     name="worst_mistakes",
-    title="Bug hunt in a gallery",
+    title="Bug hunt: the most confident mistakes",
     points=2,
     inputs=_worst_inputs,
     reference=_worst,
     mistakes=(
         Mistake(
             lambda z, y, count: _ranked_mistakes(z, y, count, z.max(axis=1), renumbered=True),
-            "Both bugs are still there. Is the largest logit a confidence? "
-            "And which array do your row numbers refer to?",
+            "Both bugs are still there. Is the largest logit a confidence? And which array do "
+            "your indices refer to?",
         ),
         Mistake(
             lambda z, y, count: _ranked_mistakes(z, y, count, z.max(axis=1)),
-            "The row numbers are right now, but you rank by the largest logit. "
-            "Which is surer, [9, 8] or [2, 0]?",
+            "The indices are right now, but you rank by the largest logit. Which is more "
+            "confident, [9, 8] or [2, 0]?",
         ),
         Mistake(
             lambda z, y, n: _ranked_mistakes(z, y, n, uq.softmax(z).max(axis=1), renumbered=True),
-            "The ranking is right now, but your numbers are places in the list of mistakes. "
-            "Turn them back into rows of `logits`.",
+            "The ranking is right now, but your numbers are positions in the list of mistakes. "
+            "Turn them back into indices of `logits`.",
         ),
         Mistake(
             lambda z, y, count: _ranked_mistakes(z, y, count, -uq.softmax(z).max(axis=1)),
@@ -231,26 +232,27 @@ WORST_MISTAKES = Task(
         ),
         Mistake(
             lambda z, y, count: _worst(z, y, count)[::-1],
-            "These are the right rows, in reverse order. The most confident comes first.",
+            "These are the right examples, in reverse order. The most confident comes first.",
         ),
         Mistake(
             lambda z, y, n: _ranked_mistakes(z, y, n, -uq.softmax(z)[np.arange(len(y)), y]),
-            "You rank by how little the true class got. Confidence is about the class that the "
-            "model chose, and with three classes the two orders differ.",
+            "You rank by the probability of the true class. Confidence is the probability of "
+            "the predicted class, and with three classes the two orders differ.",
         ),
         Mistake(
             lambda z, y, n: _ranked_mistakes(z, y, n, np.diff(np.sort(z))[:, -1]),
-            "You rank by the lead over the runner-up. Every other class takes some confidence too.",
+            "You rank by the lead over the second-largest logit. The confidence depends on all "
+            "the other classes too.",
         ),
         Mistake(
             lambda z, y, n: np.argsort(-uq.softmax(z).max(axis=1))[:n],
-            "These are the most confident rows of all, right answers included. Which rows belong "
-            "in the gallery?",
+            "These are the most confident predictions of all, including the right ones. Keep "
+            "only the mistakes.",
         ),
     ),
     hints=(
-        "Add 100 to every logit of one row. Should its place in the ranking change? Does it?",
-        "After `logits[wrong]`, the rows are numbered afresh from 0.",
+        "Add 100 to every logit of one example. Should its place in the ranking change? Does it?",
+        "After `logits[wrong]`, the rows are numbered from 0 again.",
         "Rank by `uq.softmax(logits).max(axis=1)`, and index into `np.flatnonzero(wrong)`.",
     ),
     praise="A large logit is not a high confidence: only its lead over the others counts.",
@@ -279,7 +281,7 @@ def _error_among_accepted(probs: Floats, labels: Ints, threshold: float) -> floa
 
 UNFLAGGED_SHARE = Task(
     name="unflagged_share",
-    title="How many mistakes slip through?",
+    title="How many mistakes go unchecked?",
     points=2,
     inputs=_unflagged_inputs,
     reference=_unflagged,
@@ -291,7 +293,7 @@ UNFLAGGED_SHARE = Task(
         ),
         Mistake(
             lambda p, y, threshold: _unflagged(p, y, threshold) * (1 - uq.accuracy(p, y)),
-            "You divide by the number of rows. Divide by the number of mistakes.",
+            "You divide by the number of predictions. Divide by the number of mistakes.",
         ),
         Mistake(
             lambda p, y, threshold: 1 - _unflagged(p, y, threshold),
@@ -303,8 +305,8 @@ UNFLAGGED_SHARE = Task(
         ),
         Mistake(
             lambda p, y, t: np.mean(p[np.arange(len(y)), y][p.argmax(axis=1) != y] >= t),
-            "No mistake reaches your threshold, as happens if you test the probability of the "
-            "true class. Which probability does the model show?",
+            "No mistake reaches your threshold, which happens if you test the probability of "
+            "the true class. Which probability is the confidence?",
         ),
         Mistake(
             lambda p, y, threshold: np.mean(p.max(axis=1) >= threshold),
@@ -313,10 +315,10 @@ UNFLAGGED_SHARE = Task(
         ),
     ),
     hints=(
-        "Keep only the rows on which the prediction is wrong.",
-        "Of those rows, take the mean of `confidence >= threshold`.",
+        "Keep only the wrong predictions.",
+        "For those, take the mean of `confidence >= threshold`.",
     ),
-    praise="A safety net that is triggered by low confidence cannot catch a confident mistake.",
+    praise="A rule that checks low confidence cannot catch a confident mistake.",
 )
 
 
@@ -365,7 +367,7 @@ DECAYED_STEP = Task(
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate * len(y), decay / len(y)),
-            "You sum the cross-entropy's gradient over the rows. It is a mean: divide by N.",
+            "You sum the cross-entropy's gradient over the examples. It is a mean, so divide by N.",
         ),
         Mistake(
             _classes_from_labels,
@@ -385,7 +387,7 @@ DECAYED_STEP = Task(
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate, decay / len(y)),
             "You divide the penalty's gradient by N too. Only the cross-entropy is a mean over "
-            "rows.",
+            "examples.",
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate, 0) - rate * decay * np.sum(W**2) / 2,
@@ -397,7 +399,8 @@ DECAYED_STEP = Task(
         "The cross-entropy's gradient is `X.T @ (probs - one_hot) / N`. What is the penalty's?",
         "Add `decay * W` to that gradient, multiply by `rate`, and subtract the result from W.",
     ),
-    praise="Every step shrinks W by the factor 1 - rate × decay, so the logits cannot run away.",
+    praise="Every step shrinks W by the factor 1 - rate × decay, so the logits cannot grow "
+    "without limit.",
     forbidden=(uq.train_ensemble, training.cross_entropy_slope),
 )
 
@@ -432,7 +435,7 @@ def _slopes_at(t: float, u: Floats, *layers: Floats) -> Floats:
 
 FAR_SLOPES = Task(
     name="far_slopes",
-    title="The view from infinity",
+    title="Infinitely far from the data",
     points=3,
     inputs=_far_inputs,
     reference=_far_slopes,
@@ -441,7 +444,8 @@ FAR_SLOPES = Task(
             lambda u, W1, b1, W2, b2, W3, b3: (
                 np.maximum(np.maximum(u @ W1 + b1, 0) @ W2 + b2, 0) @ W3 + b3
             ),
-            "Those are the logits at t = 1. What becomes of a bias beside t × u when t is huge?",
+            "Those are the logits at t = 1. When t is huge, how much does a bias matter "
+            "compared with t × u?",
         ),
         Mistake(
             lambda u, W1, b1, W2, b2, W3, b3: u @ W1 @ W2 @ W3,
@@ -478,7 +482,8 @@ FAR_SLOPES = Task(
         "For t > 0, relu(v) / t = relu(v / t). So the first layer becomes relu(u @ W1 + b1 / t).",
         "Every bias ends up divided by t. What is left is a forward pass.",
     ),
-    praise="Far away a ReLU net forgets its biases. The steepest logit wins, with confidence 1.",
+    praise="Far from the data, the biases no longer matter. The logit with the largest slope "
+    "wins, with a confidence of 1.",
 )
 
 ASSIGNMENT = Assignment(
@@ -496,14 +501,14 @@ ASSIGNMENT = Assignment(
     written=(
         Written(
             name="safety_case_reply",
-            title="Review a safety case",
+            title="Review a safety argument",
             rubric=(
                 "Says that accuracy does not show whether the mistakes have low confidence, "
                 "since a network can be confidently wrong.",
-                "Says that softmax only compares the known classes, or that a ReLU net grows "
-                "surer far from its data, so a strange input need not be flagged.",
+                "Says that softmax only compares the known classes, or that a ReLU network becomes "
+                "more confident far from its data, so an unusual input need not be flagged.",
                 "Proposes a measurement on held-out data, such as the gap, the share of mistakes "
-                "above the threshold, or the confidence on deliberately strange inputs.",
+                "above the threshold, or the confidence on deliberately unusual inputs.",
             ),
         ),
     ),

@@ -22,7 +22,7 @@ def _options(probs: Floats) -> Floats:
 
 EFFECTIVE_CLASSES = Task(
     name="effective_classes",
-    title="How many classes are in play?",
+    title="The effective number of classes",
     points=1,
     inputs=_option_inputs,
     reference=_options,
@@ -42,12 +42,12 @@ EFFECTIVE_CLASSES = Task(
         ),
         Mistake(
             lambda probs: np.prod(_options(probs)),
-            "You summed over the rows as well as the classes. Give `axis=1`.",
+            "You summed over the examples as well as the classes. Give `axis=1`.",
         ),
         Mistake(
             lambda probs: 1 / (probs**2).sum(axis=1),
-            "One over the sum of squares is another way to count the classes in play. This task "
-            "asks for the one that comes from the entropy.",
+            "One over the sum of squares is another effective number of classes. This task asks "
+            "for the one that comes from the entropy.",
         ),
         Mistake(
             lambda probs: 2 ** uq.entropy(probs),
@@ -60,26 +60,27 @@ EFFECTIVE_CLASSES = Task(
         ),
     ),
     hints=(
-        "K equally likely classes have entropy log K. Which K has the entropy of your row?",
+        "K equally likely classes have entropy log K. Which K gives the entropy of your "
+        "prediction?",
         "Take `np.exp` of each row's entropy. Try your code on a row that holds a zero.",
         "Replace each zero by 1 inside the logarithm: `np.log(np.where(probs > 0, probs, 1))`.",
     ),
-    praise="An entropy of 1.1 nats is hard to picture. 'Torn among three classes' is not.",
+    praise="An entropy of 1.1 nats is as much uncertainty as three equally likely classes.",
     forbidden=(uq.entropy, uq.decompose),
 )
 
 CLONED_ENSEMBLE = choice(
     name="cloned_ensemble",
-    title="Predict: five of a kind",
+    title="Predict: five networks with one seed",
     answer="d",
     explanations={
-        "a": "That is what a good ensemble might say. But the formula cannot see that the input "
-        "is strange: it sees only whether the members differ.",
+        "a": "A good ensemble might say that. But the formula cannot see that the input is "
+        "unfamiliar. It sees only whether the members differ.",
         "b": "The members do agree, but on 60%. Is the entropy of (0.6, 0.4) zero?",
         "c": "The 60 and the 40 are shares of the two classes, not of the two uncertainties. "
         "Compare the entropy of the mean with the mean of the entropies.",
-        "d": "Identical members have no mutual information anywhere, so all doubt is booked as "
-        "noise. The split is only as good as the variety of the members.",
+        "d": "Identical members never disagree, so all the uncertainty is reported as aleatoric. "
+        "The split works only if the members differ.",
     },
     hints=(
         "With the same seed and the same data, how do the five sets of weights differ?",
@@ -135,7 +136,7 @@ def _unscaled_weights(thetas: Floats, prior: Floats, heads: int, tails: int) -> 
 
 BAG_OF_COINS = Task(
     name="bag_of_coins",
-    title="Members that do not count equally",
+    title="Members with different weights",
     points=2,
     inputs=_bag_inputs,
     reference=_bag,
@@ -159,8 +160,9 @@ BAG_OF_COINS = Task(
         Mistake(_heads_only, "Your entropies count only heads. A toss has two outcomes."),
         Mistake(
             lambda *case: [_bag(*case)[0], uq.entropy(_posterior(*case))],
-            "Your epistemic part is all your doubt about the kind of coin. One toss would settle "
-            "only some of that: subtract the aleatoric part from the toss's total entropy.",
+            "Your epistemic part is all your uncertainty about the kind of coin, but one toss "
+            "would remove only some of that. Subtract the aleatoric part from the total entropy "
+            "of the toss.",
         ),
         Mistake(_in_variance, "That is the split of the variance. Give the split of the entropy."),
         Mistake(
@@ -208,7 +210,7 @@ def _faulty(member_logits: Floats, mean_logits: bool = False, pooled: bool = Fal
 
 REPAIRED_INFORMATION = Task(
     name="repaired_information",
-    title="Bug hunt: less than no ignorance",
+    title="Bug hunt: negative mutual information",
     points=2,
     inputs=_logit_inputs,
     reference=_information,
@@ -219,13 +221,13 @@ REPAIRED_INFORMATION = Task(
         ),
         Mistake(
             partial(_faulty, mean_logits=True),
-            "One bug is left: you average the logits, so one very sure member can shout down "
+            "One bug is left: you average the logits, so one very confident member can outweigh "
             "the rest. The ensemble's prediction is the mean of the probabilities.",
         ),
         Mistake(
             partial(_faulty, pooled=True),
-            "One bug is left: every row gets the same aleatoric part, the mean over all rows. "
-            "Average over the members only.",
+            "One bug is left: every example gets the same aleatoric part, the mean over all "
+            "examples. Average over the members only.",
         ),
         Mistake(
             lambda logits: np.maximum(_faulty(logits, mean_logits=True, pooled=True), 0),
@@ -238,8 +240,8 @@ REPAIRED_INFORMATION = Task(
         ),
         Mistake(
             lambda logits: np.maximum(_faulty(logits, pooled=True), 0),
-            "Clipping at zero hides the bug that is left: every row gets the same aleatoric part. "
-            "Along which axis should that mean run?",
+            "Clipping at zero hides the bug that is left: every example gets the same aleatoric "
+            "part. Along which axis should that mean run?",
         ),
         Mistake(
             lambda logits: np.abs(_faulty(logits, mean_logits=True)),
@@ -248,16 +250,17 @@ REPAIRED_INFORMATION = Task(
         ),
         Mistake(
             lambda logits: _information(logits).mean(),
-            "The formula is right now, but you average it over the rows. Each row needs its own "
-            "value.",
+            "The formula is right now, but you average it over the examples. Each example needs "
+            "its own value.",
         ),
     ),
     hints=(
-        "Two identical members should give 0 on every row. Do they, if the rows differ?",
+        "Two identical members should give 0 for every example. Do they, if the examples differ?",
         "Members with logits (6, 0) and (0, 2) should give class 0 about 56%. What does this give?",
         "Apply softmax before the first mean, and give the second mean `axis=0`.",
     ),
-    praise="Never negative, and zero for identical members: two cheap tests for any such code.",
+    praise="Mutual information is never negative, and it is zero for identical members. Both "
+    "facts make good tests for such code.",
     forbidden=(uq.decompose,),
 )
 
@@ -275,7 +278,7 @@ def _disputes(member_probs: Floats) -> Floats:
 
 DISPUTED_CLASSES = Task(
     name="disputed_classes",
-    title="What do the networks argue about?",
+    title="Which classes do the networks disagree about?",
     points=2,
     inputs=_dispute_inputs,
     reference=_disputes,
@@ -290,11 +293,11 @@ DISPUTED_CLASSES = Task(
         ),
         Mistake(
             lambda p: p.mean(axis=1).var(axis=0),
-            "You average over the rows first, so disagreements on different rows cancel.",
+            "You average over the examples first, so disagreements on different examples cancel.",
         ),
         Mistake(
             lambda p: p.var(axis=(0, 1)),
-            "Your variance also runs over the rows. Different images ought to get different "
+            "Your variance also runs over the examples. Different images ought to get different "
             "answers: only differences between members on the same image are epistemic.",
         ),
         Mistake(
@@ -312,13 +315,13 @@ DISPUTED_CLASSES = Task(
         ),
         Mistake(
             lambda p: np.eye(p.shape[2])[p.argmax(axis=2)].var(axis=0).mean(axis=0),
-            "You take the variance of the members' votes. Their probabilities can differ even "
-            "where the votes agree.",
+            "You take the variance of the members' predicted classes. Their probabilities can "
+            "differ even where they predict the same class.",
         ),
     ),
     hints=(
-        "For one row and one class, the M probabilities play the part of the draws of θ.",
-        "Take a variance along the members' axis, and then a mean along the rows' axis.",
+        "For one example and one class, the M probabilities play the part of the samples of θ.",
+        "Take a variance along the members' axis, and then a mean along the examples' axis.",
     ),
     praise="Summed over the classes, this is the mean epistemic part of `uq.decompose_variance`.",
 )
@@ -382,11 +385,11 @@ VALUE_OF_TOSSES = Task(
         ),
         Mistake(
             lambda thetas, prior, tosses: uq.entropy(prior) - _gain(thetas, prior, tosses),
-            "That is the entropy that you expect to be left. How much of it has gone?",
+            "That is the entropy that you expect to be left. By how much has it decreased?",
         ),
         Mistake(
             lambda thetas, prior, tosses: _gain(thetas, prior, 1),
-            "That is the worth of one toss, whatever `tosses` is. Which outcomes can several "
+            "That is the value of one toss, whatever `tosses` is. Which outcomes can several "
             "tosses have?",
         ),
         Mistake(
@@ -406,7 +409,8 @@ VALUE_OF_TOSSES = Task(
         "Sum that over the kinds for the outcome's probability. Divide by that sum for the "
         "posterior.",
     ),
-    praise="For one toss this equals the epistemic part: the two meanings of mutual information.",
+    praise="For one toss, this equals the epistemic part of the toss's entropy. Both are the "
+    "mutual information.",
 )
 
 ASSIGNMENT = Assignment(

@@ -43,7 +43,8 @@ CONFIDENCE_GAP = Task(
         ),
         Mistake(
             lambda probs, labels: abs(_gap(probs, labels)),
-            "You dropped the sign, and with it the difference between too sure and too timid.",
+            "You dropped the sign, and with it the difference between overconfident and "
+            "underconfident.",
         ),
         Mistake(
             lambda p, y: p[np.arange(len(y)), y].mean() - uq.accuracy(p, y),
@@ -52,8 +53,8 @@ CONFIDENCE_GAP = Task(
         ),
         Mistake(
             lambda p, y: np.abs(p.max(axis=1) - (p.argmax(axis=1) == y)).mean(),
-            "You take an absolute value row by row, so even a calibrated model gets a large gap. "
-            "Compare the two averages.",
+            "You take an absolute value for each prediction, so even a calibrated model gets a "
+            "large gap. Compare the two averages.",
         ),
         Mistake(
             lambda p, y: p.mean() - uq.accuracy(p, y),
@@ -62,11 +63,12 @@ CONFIDENCE_GAP = Task(
         ),
         Mistake(
             lambda p, y: np.mean(p.max(axis=1) - p[np.arange(len(y)), y]),
-            "You subtract the probability of the true class. Accuracy counts each row as 1 or 0.",
+            "You subtract the probability of the true class. Accuracy counts each prediction as "
+            "1 or 0.",
         ),
     ),
     hints=(
-        "You need two averages over the rows: one of confidences, and one of right answers.",
+        "You need two averages: the mean confidence, and the share of right answers.",
         "`probs.max(axis=1)` is the confidence and `probs.argmax(axis=1)` the prediction.",
     ),
     praise="The gap tells you the direction that ECE hides, but opposite errors cancel in it.",
@@ -170,8 +172,8 @@ REPAIRED_ECE = Task(
         ),
         Mistake(
             lambda c, o, n_bins: abs(np.mean(o - c)),
-            "The gaps keep their signs until the end, so a timid bin cancels a bold one. Where "
-            "should the absolute value stand?",
+            "The gaps keep their signs until the end, so an underconfident bin cancels an "
+            "overconfident one. Where should you take the absolute value?",
         ),
         Mistake(
             _closed_at_both_ends,
@@ -185,7 +187,8 @@ REPAIRED_ECE = Task(
         "Weight each gap by `inside.mean()` and sum. Test `low < confidence <= high`, and let "
         "the first bin take 0 too.",
     ),
-    praise="A float32 softmax often returns exactly 1, on the rows where a mistake matters most.",
+    praise="A float32 softmax often returns exactly 1, and a mistake matters most on those "
+    "predictions.",
     forbidden=BINNING_TOOLS,
 )
 
@@ -231,23 +234,28 @@ EQUAL_MASS_ECE = Task(
     inputs=_mass_inputs,
     reference=_equal_mass,
     mistakes=(
-        Mistake(_in_given_order, "You cut the rows in the order that they came. Sort them first."),
+        Mistake(
+            _in_given_order, "You split the predictions in their original order. Sort them first."
+        ),
         Mistake(
             lambda confidence, correct, n: _in_given_order(np.sort(confidence), correct, n),
             "You sorted the confidences but left `correct` where it was, so the pairs are broken.",
         ),
         Mistake(
             partial(_reshaped_across, axis=1),
-            "Each of your bins holds `n_bins` rows. There should be `n_bins` bins.",
+            "Each of your bins holds `n_bins` predictions. There should be `n_bins` bins.",
         ),
         Mistake(
             partial(_reshaped_across, axis=0),
-            "You deal the sorted rows into the bins like cards. A bin is a run of neighbours.",
+            "You give the sorted predictions to the bins in turn. Each bin should hold "
+            "neighbouring confidences.",
         ),
-        Mistake(_binned, "These are bins of equal width. Here each holds equally many rows."),
+        Mistake(
+            _binned, "These are bins of equal width. Here each holds equally many predictions."
+        ),
         Mistake(
             lambda confidence, correct, n_bins: np.abs(confidence - correct).mean(),
-            "You take the absolute value row by row. Average within each bin first.",
+            "You take the absolute value for each prediction. Average within each bin first.",
         ),
         Mistake(
             lambda confidence, correct, n_bins: _equal_mass(confidence, correct, n_bins) * n_bins,
@@ -255,17 +263,17 @@ EQUAL_MASS_ECE = Task(
         ),
         Mistake(
             _by_quantile_edges,
-            "With quantiles as edges and bins of the form (low, high], the least confident row "
-            "falls in no bin. Sorting the rows needs no edges.",
+            "With quantiles as edges and bins of the form (low, high], the least confident "
+            "prediction falls in no bin. Sorting the predictions needs no edges.",
         ),
         Mistake(
             _without_each_last_row,
-            "The last row of each bin is left out. A slice `[a:b]` already stops before b.",
+            "The last prediction of each bin is left out. A slice `[a:b]` already stops before b.",
         ),
         Mistake(
             lambda c, o, n: _in_given_order(np.sort(c), np.sort(o), n),
-            "You sort the confidences and the outcomes separately, which hands every mistake to "
-            "the least confident rows. One order must serve both.",
+            "You sort the confidences and the outcomes separately, which gives every mistake to "
+            "the least confident predictions. Use the same order for both.",
         ),
         Mistake(
             lambda c, o, n: abs(np.mean(c - o)),
@@ -274,12 +282,12 @@ EQUAL_MASS_ECE = Task(
         ),
         Mistake(
             _by_edges_closed_below,
-            "With quantiles as edges and bins of the form [low, high), the most confident row "
-            "falls in no bin. Can you cut the sorted rows without edges?",
+            "With quantiles as edges and bins of the form [low, high), the most confident "
+            "prediction falls in no bin. Can you cut the sorted predictions without edges?",
         ),
     ),
     hints=(
-        "If the rows were in order of confidence, each bin would be a run of neighbours.",
+        "If you sort the predictions by confidence, each bin is one slice of the sorted array.",
         "`order = np.argsort(confidence)` sorts both arrays alike.",
         "`(confidence - correct)[order].reshape(n_bins, -1)` has one bin in each row.",
     ),
@@ -327,12 +335,13 @@ GAP_BY_PREDICTION = Task(
         ),
         Mistake(
             lambda probs, labels: _by_group(probs, labels, probs.argmax(axis=1), empty=0.0),
-            "A class that is never predicted gets 0 from you, which reads as perfectly "
-            "calibrated. Nothing is known about it: give NaN.",
+            "You give 0 to a class that is never predicted, which looks perfectly calibrated. "
+            "Nothing is known about it, so give NaN.",
         ),
         Mistake(
             lambda p, y: [gap for gap in _by_prediction(p, y) if not np.isnan(gap)],
-            "A class that is never predicted is missing, so later classes shift along. Give NaN.",
+            "A class that is never predicted is missing, so the later classes are in the wrong "
+            "positions. Give NaN.",
         ),
         Mistake(
             lambda probs, labels: -np.array(_by_prediction(probs, labels)),
@@ -340,8 +349,8 @@ GAP_BY_PREDICTION = Task(
         ),
         Mistake(
             lambda probs, labels: _by_prediction(probs, labels)[: labels.max() + 1],
-            "You stop at the highest class that occurs in these rows. There are `probs.shape[1]` "
-            "classes, and each needs an entry.",
+            "You stop at the highest class that occurs in these examples. There are "
+            "`probs.shape[1]` classes, and each needs an entry.",
         ),
         Mistake(
             lambda probs, labels: np.array(_by_prediction(probs, labels))[np.unique(labels)],
@@ -355,13 +364,14 @@ GAP_BY_PREDICTION = Task(
         ),
         Mistake(
             lambda p, y: p.mean(axis=0) - np.bincount(y, minlength=p.shape[1]) / len(y),
-            "You compare each class's mean probability with its share, over all rows. Keep only "
-            "the rows on which it is the prediction.",
+            "You compare each class's mean probability with its share, over all examples. Keep "
+            "only the examples for which it is the prediction.",
         ),
     ),
     hints=(
-        "For each class k, keep the rows whose prediction is k, and repeat the first task on them.",
-        "Start from `np.full(probs.shape[1], np.nan)`, and fill in the classes that have rows.",
+        "For each class k, keep the examples whose prediction is k, and repeat the first "
+        "task on them.",
+        "Start from `np.full(probs.shape[1], np.nan)`, and fill in the classes that are predicted.",
     ),
     praise="One overall figure can hide a class whose predictions deserve far less trust.",
 )
@@ -389,29 +399,31 @@ def _p_value(confidence: Floats, correct: Ints, draws: Floats) -> float:
 
 SIMULATED_P_VALUE = Task(
     name="simulated_p_value",
-    title="Could this ECE be luck?",
+    title="Could this ECE be chance?",
     points=3,
     inputs=_p_value_inputs,
     reference=_p_value,
     mistakes=(
         Mistake(
             lambda c, o, draws: _as_large(c, o, draws < c) / len(draws),
-            "The observed data set counts as one more world, above and below the line. "
-            "Without it the p-value could be 0, which no finite simulation can show.",
+            "The observed data count as one more test set, so add 1 to the numerator and to the "
+            "denominator. Otherwise the p-value could be 0, which no finite simulation can "
+            "show.",
         ),
         Mistake(
             lambda c, o, draws: (1 + _as_large(c, o, draws > c)) / (1 + len(draws)),
-            "In your worlds a prediction is right with probability 1 - confidence. "
-            "It should be right when its draw is below its confidence.",
+            "In your simulation a prediction is right with probability 1 - confidence. It "
+            "should be right when its draw is below its confidence.",
         ),
         Mistake(
             lambda c, o, draws: (1 + _as_large(c, o, draws < o.mean())) / (1 + len(draws)),
-            "You simulate with the overall accuracy. In a calibrated world each prediction is "
+            "You simulate with the overall accuracy. In a calibrated model, each prediction is "
             "right with its own confidence.",
         ),
         Mistake(
             lambda c, o, draws: (1 + _as_large(c, o, draws < c, 1e-12)) / (1 + len(draws)),
-            "A world whose ECE equals the observed one counts too: at least as large.",
+            "A simulated ECE that equals the observed one counts too, because it is at least as "
+            "large.",
         ),
         Mistake(
             lambda c, o, draws: (1 + _as_large(c, o, draws <= c)) / (1 + len(draws)),
@@ -419,20 +431,20 @@ SIMULATED_P_VALUE = Task(
         ),
         Mistake(
             lambda c, o, draws: _as_large(c, o, draws > c) / len(draws),
-            "There are two slips. In your worlds, how often is a prediction at 90% right? And the "
-            "observed data set counts as one more world.",
+            "There are two mistakes. In your simulation, how often is a prediction at 90% "
+            "right? And the observed data count as one more test set.",
         ),
         Mistake(
             lambda c, o, d: (1 + len(d) - _as_large(c, o, d < c, 1e-12)) / (1 + len(d)),
-            "You count the worlds whose ECE is at most the observed one. Should a large ECE give "
-            "a large p-value, or a small one?",
+            "You count the simulated ECEs that are at most the observed one. Should a large ECE "
+            "give a large p-value, or a small one?",
         ),
     ),
     hints=(
-        "Each row of `draws` makes one world in which the model is calibrated.",
-        "`row < confidence` is that world's `correct`. Score it with `uq.ece(confidence, ...)`.",
-        "Count the worlds whose ECE is at least `uq.ece(confidence, correct)`; add 1 to that "
-        "count, and 1 to the number of worlds.",
+        "Each row of `draws` makes one test set on which the model is calibrated.",
+        "`row < confidence` is that test set's `correct`. Pass it to `uq.ece(confidence, ...)`.",
+        "Count the test sets whose ECE is at least `uq.ece(confidence, correct)`. Add 1 to "
+        "that count, and 1 to the number of test sets.",
     ),
     praise="The same recipe gives a test for any measure of calibration, at any sample size.",
     forbidden=(uq.calibration_test,),
@@ -440,19 +452,19 @@ SIMULATED_P_VALUE = Task(
 
 BASE_RATE_MODEL = choice(
     name="base_rate_forecast",
-    title="Predict: the model that never looks",
+    title="Predict: the model that ignores its input",
     answer="c",
     explanations={
         "a": "ECE does not reward telling cases apart. Model A says 10%, and 10% are ill.",
-        "b": "Model A does win on ECE. But the Brier score is proper, and charges it for "
-        "giving the ill and the healthy the same number.",
-        "c": "A is calibrated and useless: ECE near 0, Brier 0.09. B is a little off and very "
-        "informative. Never choose a model by ECE alone.",
+        "b": "Model A does have the lower ECE. But the Brier score penalises it for giving ill "
+        "and healthy patients the same probability.",
+        "c": "A is calibrated but useless, with an ECE near 0 and a Brier score of 0.09. B is "
+        "slightly miscalibrated but very informative. Never choose a model by ECE alone.",
         "d": "Both halves are the wrong way round. What does A's only bin hold?",
     },
     hints=(
         "All of model A's predictions land in one bin. What share of that bin is ill?",
-        "A's Brier score is 0.1 × 0.9² + 0.9 × 0.1². Most of B's errors are only 0.05.",
+        "A's Brier score is 0.1 × 0.9² + 0.9 × 0.1². B is wrong by only 0.05 for each patient.",
     ),
 )
 
@@ -472,10 +484,10 @@ ASSIGNMENT = Assignment(
             name="vendor_reply",
             title="Reply to a vendor",
             rubric=(
-                "Says that on 200 rows even a calibrated model can have an ECE of this size, "
-                "so the two figures cannot be compared as they stand.",
-                "Asks for both models on the same rows and bins, with a noise floor or a test.",
-                "Asks for a proper score or accuracy too, since ECE ignores sharpness.",
+                "Says that on 200 examples even a calibrated model can have an ECE of this size, "
+                "so the two figures cannot be compared directly.",
+                "Asks for both models on the same examples and bins, with a noise floor or a test.",
+                "Asks for a proper scoring rule or accuracy too, since ECE ignores sharpness.",
             ),
         ),
     ),

@@ -28,7 +28,7 @@ def test_the_walker_is_said_to_hesitate_only_when_it_is_unsure():
     hesitant = []
     for direction in range(50, 90):  # across the border between the classes
         demo.controls["direction"].value = direction
-        if "hesitates" in demo.picture.readout:
+        if "It is unsure" in demo.picture.readout:
             hesitant.append(demo._dots[2].get_ydata()[0])
     assert 0.5 <= max(hesitant) <= 0.75
 
@@ -47,6 +47,6 @@ def test_a_button_that_moves_the_rows_slider_says_so_until_the_next_draw(kind):
     demo.controls["resample"].click()
     assert demo["rows"] == 1000
     demo.controls["temperature"].value += 0.02  # as a browser does, to snap it to a step
-    assert "only 3,000 rows" in demo.picture.readout
+    assert "only 3,000" in demo.picture.readout
     demo.controls["resample"].click()
-    assert "only 3,000 rows" not in demo.picture.readout
+    assert "only 3,000" not in demo.picture.readout

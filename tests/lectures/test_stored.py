@@ -48,7 +48,8 @@ def test_it_is_stored_after_one_clean_run(path):
     assert path.stat().st_size < 1_000_000
     text = path.read_text(encoding="utf-8")
     assert "widget-view" not in text
-    assert text.count('"Demo: ') == text.count(f'"{HOW_TO_WAKE}"')
+    labels = [picture["text/plain"] for cell in code for picture in pictures(cell)]
+    assert sum(label.startswith("Demo: ") for label in labels) == text.count(f'"{HOW_TO_WAKE}"')
     assert "Not in this run" not in text
 
 

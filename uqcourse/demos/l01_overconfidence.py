@@ -147,4 +147,4 @@ def _remark(nearest: float, confidence: float) -> str:
         return "It has never seen anything like this point, and it is over 99% sure."
     if confidence > HESITANT:
         return "It has never seen anything like this point, and it still clearly favours one class."
-    return "No data here. It hesitates only because its two logits happen to be close."
+    return "No data here. It is unsure only because its two logits happen to be close."

@@ -242,7 +242,7 @@ def _frame(ax: Axes) -> Rectangle:
 def _remark(aleatoric: float, epistemic: float, far: bool) -> str:
     if aleatoric + epistemic < 0.15:
         if far:
-            return "The members are sure, with no data nearby. Agreement is not evidence."
+            return "The members are sure, with no data nearby. Agreement does not show knowledge."
         return "The members agree, and they are sure."
     if epistemic > aleatoric:
         return "Mostly epistemic: the members contradict each other. A label here should help."
@@ -250,4 +250,4 @@ def _remark(aleatoric: float, epistemic: float, far: bool) -> str:
         return "Some of each: members are unsure, and they also differ."
     if far:
         return "The members call it noise, but they have no data nearby to tell them so."
-    return "Mostly aleatoric: the members agree that either class can turn up here."
+    return "Mostly aleatoric: the members agree that either class can occur here."

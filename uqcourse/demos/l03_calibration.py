@@ -43,7 +43,7 @@ class CalibrationWorkshop(Demo):
         self._notice = ""
         if self["rows"] == ROWS:  # a sample of every row would be the same sample
             self.controls["rows"].value = FEWER_ROWS
-            self._notice = "There are only 3,000 rows, so this sample has 1,000. "
+            self._notice = "There are only 3,000 predictions, so this sample has 1,000. "
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, right = figure.subplots(1, 2)
@@ -81,7 +81,7 @@ class CalibrationWorkshop(Demo):
             "mean confidence": f"{confidence.mean():.1%}",
         }
         if test.p_value > 0.05:
-            verdict = "A calibrated model could score this ECE on so many rows."
+            verdict = "A calibrated model could get this ECE on a sample of this size."
         else:
-            verdict = "A calibrated model would rarely score so high an ECE."
+            verdict = "A calibrated model would rarely get such a high ECE."
         return readout(numbers, self._notice + verdict)

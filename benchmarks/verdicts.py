@@ -6,22 +6,30 @@ from pathlib import Path
 from timing import heading, row
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "report"))
-from verdict_cases import FAULTY, HONEST, verdicts
+from verdict_cases import CANNOT_TELL, FAULTY, HIDDEN, HONEST, PASSED, verdicts
 
-CALIBRATED = "not distinguishable from calibrated"
-HONEST_REPEATS, FAULTY_REPEATS, SEED = 4000, 500, 1
+HONEST_REPEATS, FAULTY_REPEATS, SEED = 1000, 300, 1
+
+
+def shares(found: list[str]) -> tuple[str, ...]:
+    """How often it was flagged, could not tell, and passed."""
+    passed, unknown = found.count(PASSED), found.count(CANNOT_TELL)
+    counts = len(found) - passed - unknown, unknown, passed
+    return tuple(f"{count / len(found):.1%}" for count in counts)
 
 
 def main() -> None:
-    heading("Honest models", "model", "flagged")
+    columns = "flagged", "cannot tell", "passed"
+    heading("Honest models", "model", *columns)
     for name, draw in HONEST.items():
-        passed = verdicts(draw, HONEST_REPEATS, SEED).count(CALIBRATED)
-        row(name, f"{1 - passed / HONEST_REPEATS:.1%}")
-    heading("Planted faults", "model", "caught", "right words")
+        row(name, *shares(verdicts(draw, HONEST_REPEATS, SEED)))
+    heading("Planted faults", "model", *columns, "right words")
     for name, (draw, words) in FAULTY.items():
         found = verdicts(draw, FAULTY_REPEATS, SEED)
-        caught, named = 1 - found.count(CALIBRATED) / len(found), found.count(words) / len(found)
-        row(name, f"{caught:.0%}", f"{named:.0%}")
+        row(name, *shares(found), f"{found.count(words) / len(found):.0%}")
+    heading("Gross faults, with few data", "model", *columns)
+    for name, draw in HIDDEN.items():
+        row(name, *shares(verdicts(draw, FAULTY_REPEATS, SEED)))
 
 
 if __name__ == "__main__":

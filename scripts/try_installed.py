@@ -19,6 +19,29 @@ import numpy as np, uqcourse as uq
 logits, labels = uq.datasets.convnet_logits()
 np.savez("model.npz", logits=logits[0], labels=labels)
 """
+SERVE = """
+import numpy as np, uqcourse as uq
+from uqcourse.report import Repair
+logits, labels = uq.datasets.convnet_logits("test")
+repair, new = Repair.load("repair.json"), logits[0]
+probs = repair.predict_proba(new)
+assert uq.compare("nll", probs, uq.softmax(new), labels).high < 0
+assert 0.5 < repair.should_answer(new).mean() < 1
+assert repair.predict_sets(new, class_conditional=True)[np.arange(len(new)), labels].mean() > 0.85
+assert (repair.decide(new, 1 - np.eye(10)) == probs.argmax(axis=1)).all()
+for method in (uq.TemperatureScaling, uq.VectorScaling, uq.PlattScaling, uq.IsotonicCalibration):
+    assert uq.ece(method().fit(new, labels).predict_proba(new), labels) < 0.03
+assert uq.decompose(uq.softmax(logits)).epistemic.max() > 0
+assert uq.conformal_sets(probs, labels, probs, method="aps").any(axis=1).all()
+"""
+
+
+def serve_with_only_numpy_and_scipy(requirement: str, work: Path) -> None:
+    venv.create(work / "server", with_pip=True)
+    python = str(work / "server" / "bin" / "python")
+    for words in (["numpy", "scipy"], ["--no-deps", requirement]):
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *words], check=True)
+    subprocess.run([python, "-c", SERVE], cwd=work, check=True)
 
 
 def main(requirement: str, work: Path) -> None:
@@ -60,9 +83,10 @@ def main(requirement: str, work: Path) -> None:
     assert "student,03_calibration,graded,11,11" in (work / "marks/grades.csv").read_text("utf-8")
 
     run("python", "-c", SAVE_PREDICTIONS)
-    run("uqcourse", "report", "model.npz")
+    run("uqcourse", "report", "model.npz", "--repair", "repair.json")
     assert "This model is overconfident" in (work / "model-report.html").read_text("utf-8")
-    print(f"lab, check, grade and report work from {requirement}")
+    serve_with_only_numpy_and_scipy(requirement, work)
+    print(f"lab, check, grade, report and serving work from {requirement}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy
 from sklearn import metrics
@@ -79,12 +80,13 @@ def test_the_worst_class_and_the_worst_mistake():
 
 def test_thresholds_and_sets_keep_their_promises_on_a_real_ensemble():
     logits, labels = uq.datasets.convnet_logits("validation")
-    found = audit(logits, labels, "logits").figures
+    report = audit(logits, labels, "logits")
     new_logits, new_labels = uq.datasets.convnet_logits("test")
-    confidence, correct = uq.top_label(uq.softmax(new_logits).mean(axis=0), new_labels)
-    for row in found["thresholds"][1:]:
+    confidence, correct = uq.top_label(report.repair.predict_proba(new_logits), new_labels)
+    found = report.figures
+    for row in found["repair_thresholds"][1:]:
         assert 1 - correct[confidence >= row["threshold"]].mean() <= row["target"]
-    assert all(row["coverage"] > 1 - row["alpha"] - 0.03 for row in found["conformal"])
+    assert all(row["coverage"] > 1 - row["alpha"] - 0.03 for row in found["repair_sets"])
     right = uq.softmax(logits).mean(axis=0).argmax(axis=1) == labels
     expected = uq.decompose(uq.softmax(logits)).epistemic[~right].mean()
     assert found["decomposition"][1]["epistemic"] == pytest.approx(expected)
@@ -138,6 +140,8 @@ def test_names_stay_text_and_the_page_needs_nothing_else(tmp_path):
     report.save(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "<b>bold" not in page
+    assert "<b>bold</b>" in repr(report)
+    assert "&amp;lt;" not in page
     assert "&lt;b&gt;bold" in page
     assert "{{ 7 * 7 }}" in page
     assert page.count("src=") == page.count('src="data:') == 3
@@ -151,7 +155,7 @@ def test_names_stay_text_and_the_page_needs_nothing_else(tmp_path):
         (simulated(), 'kind="logits"'),
         (([[0.5, np.nan]] * 2, [0, 1], "logits"), "NaN"),
         (([[0.5, 0.5]] * 2, [0, 2]), "out of range"),
-        (([[0.5, 0.5]], [0]), "at least two rows"),
+        (([[0.5, 0.5]], [0]), "at least two examples"),
         ((uq.softmax(simulated()[0]), simulated()[1], "logits"), 'kind="probs"'),
         (([[0.9, 0.8], [0.1, 0.3]], [[1, 1], [0, 0]]), "multi-label"),
         (([[2.0, 1.0], [-1.0, -3.0]], [[1, 1], [0, 0]], "logits"), "multi-label"),
@@ -181,3 +185,41 @@ def test_one_column_is_scored_as_scikit_learn_scores_it():
     for found in (audit(stated, labels).figures, audit(log_odds, labels, "logits").figures):
         assert found["brier"] == pytest.approx(metrics.brier_score_loss(labels, stated))
         assert found["ece"] == pytest.approx(uq.ece(stated, labels))
+
+
+@pytest.mark.parametrize(
+    "classes", [[1, 2, 3], [-1, 0, 1], [3, 1, 2], [1.0, 2.0, 5.0], list("cab")]
+)
+@pytest.mark.parametrize("last_is_absent", [False, True])
+def test_any_labels_are_matched_by_name(classes, last_is_absent):
+    logits, labels = simulated(1, 300, 3)
+    labels = labels % 2 if last_is_absent else labels
+    probs, named = uq.softmax(logits), np.take(classes, labels)
+    frame = pd.DataFrame(probs, columns=classes)
+    for report in (
+        audit(probs, named, class_names=np.array(classes)),
+        audit(frame.iloc[:, ::-1], named),
+        audit(frame.iloc[:, ::-1], named, class_names=classes),
+        audit(frame.add_prefix("prob_").assign(label=named)),
+    ):
+        assert report.figures["nll"] == pytest.approx(uq.nll(probs, labels))
+        assert report.figures["accuracy"] == uq.accuracy(probs, labels)
+
+
+def test_labels_that_name_no_class_stop_the_audit():
+    logits, labels = simulated(1, 300, 3)
+    for columns in (["p1", "p2", "p3"], ["cat", "dog", "fox"]):
+        with pytest.raises(ValueError, match="not among the classes"):
+            audit(pd.DataFrame(uq.softmax(logits), columns=columns), labels)
+    with pytest.raises(ValueError, match="not among the classes"):
+        audit(logits, labels, "logits", class_names=[1, 2, 3])
+
+
+def test_the_page_explains_its_flags_its_choice_of_classes_and_its_temperature():
+    logits, labels = simulated(classes=100)
+    report = audit(np.stack([logits, logits]), labels, "logits")
+    page, worst = report._repr_html_(), report.figures["counts"][0]["worst_range"]
+    assert f"seen, in {worst['n']:,} examples" in page
+    assert "the 8 of 100 classes" in page
+    assert "the members' mean probabilities" in page
+    assert f"T = {report.repair.parameters['temperature']:.2f}" in repr(report)

@@ -44,3 +44,15 @@ def test_audit_takes_a_path_and_the_commands_options(capsys):
             audit("mine.npz", **options)
     with pytest.raises(ValueError, match="There is no file"):
         audit("other.npz")
+
+
+@pytest.mark.parametrize(
+    ("n", "temperature", "bad_group", "code"),
+    [(4000, 1, False, 0), (4000, 2, False, 1), (30, 1, False, 1), (4000, 1, True, 1)],
+)
+def test_require_pass_fails_a_fault_a_bad_group_and_too_few_data(n, temperature, bad_group, code):
+    logits, labels = uq.datasets.simulated_logits(n, temperature, 3)
+    logits[:80] *= 3 if bad_group else 1
+    np.savez("new.npz", logits=logits, labels=labels, groups=np.arange(n) < 80)
+    assert main(["report", "new.npz"]) == 0
+    assert main(["report", "new.npz", "--require-pass"]) == code

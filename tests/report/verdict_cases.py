@@ -1,12 +1,11 @@
 """Models whose truth is known: honest ones, and ones with a planted fault."""
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from uqcourse.report.analyse.answers import answers_of
 from uqcourse.report.analyse.verdict import verdict_on
-from uqcourse.report.read.arrays import from_arrays, with_clusters, with_weights
-from uqcourse.report.read.categories import Categories
+from uqcourse.report.read.arrays import from_arrays, with_sampling
 
 RARE = {"centre": -6.2, "spread": 1.2}  # four events in a thousand
 
@@ -47,6 +46,36 @@ def patients_of_five_classes(rng):
     probs, labels, _ = multiclass(100, 5)(rng)
     patient = np.repeat(np.arange(100), 20)
     return probs[patient], labels[patient], {"clusters": patient}
+
+
+def sites(count, rows, stated=honest, centre=0.0, between=0.0, unequal=False):
+    """A few large clusters. Each shifts its log-odds, with standard deviation `between`."""
+    shifts, chances = np.polynomial.hermite_e.hermegauss(15)
+
+    def draw(rng):
+        shares = 0.6 ** np.arange(count) if unequal else np.ones(count)
+        site = rng.choice(count, rows, p=shares / shares.sum())
+        z = rng.normal(centre, 1.2, rows)
+        labels = rng.random(rows) < expit(z + rng.normal(0, between, count)[site])
+        over_all_sites = expit(z[:, None] + between * shifts) @ chances / chances.sum()
+        return expit(stated(logit(over_all_sites))), labels, {"clusters": site}
+
+    return draw
+
+
+def five_patients(rng):
+    """Each has 200 examples with one outcome, so that all may well be negative."""
+    patient = np.repeat(np.arange(5), 200)
+    risk = expit(rng.normal(-1.5, 0.3, 1000))
+    return risk, rng.random(5)[patient] < risk, {"clusters": patient}
+
+
+def in_five_clusters(draw):
+    def draw_clustered(rng):
+        probs, labels, _ = draw(rng)
+        return probs, labels, {"clusters": rng.integers(0, 5, len(labels))}
+
+    return draw_clustered
 
 
 def runners_up_levelled(z):
@@ -107,6 +136,12 @@ HONEST = {
     "rare, uneven weights": weighted(binary(20_000, **RARE), at_random),
     "5 classes, uneven weights": weighted(multiclass(3000, 5), at_random),
     "100 patients, 5 classes": patients_of_five_classes,
+    "5 clusters that are alike": sites(5, 5000),
+    "5 clusters that differ": sites(5, 5000, between=0.5),
+    "5 clusters that differ, 4% events": sites(5, 5000, centre=-3.9, between=0.5),
+    "7 unequal clusters that differ": sites(7, 5000, centre=-2, between=0.5, unequal=True),
+    "5 patients x 200 rows": five_patients,
+    "5 clusters, 5 classes": in_five_clusters(multiclass(2000, 5)),
 }
 OVER, UNDER = "overconfident", "underconfident"
 FAULTY = {
@@ -135,7 +170,29 @@ FAULTY = {
         "understates class 1",
     ),
     "100 patients, log-odds + 1.5": (patients(lambda z: z + 1.5, wobble=0.5), "overstates class 1"),
+    "7 clusters, 30% stated and 5% seen": (
+        sites(7, 5000, lambda z: z + 2.5, centre=-3.6),
+        "overstates class 1",
+    ),
+    "the same, 5 clusters that differ": (
+        sites(5, 5000, lambda z: z + 2.5, centre=-3.6, between=0.3),
+        "overstates class 1",
+    ),
+    "5 clusters, log-odds tripled": (sites(5, 5000, lambda z: 3 * z, between=0.2), OVER),
+    "5 clusters, 5 classes, the rarest raised": (
+        in_five_clusters(multiclass(5000, 5, lambda z: z + 3 * (np.arange(5) == 4), imbalance=4)),
+        "overstates class 4",
+    ),
 }
+# Gross faults, with too few data to be sure of finding them. They should not pass.
+HIDDEN = {
+    "binary, 40 rows, odds doubled": binary(40, lambda z: z + np.log(2)),
+    "rare, 1,000 rows, odds tripled": binary(1000, lambda z: z + np.log(3), **RARE),
+    "rare, 5,000 rows, odds halved": binary(5000, lambda z: z - np.log(2), **RARE),
+    "3 classes, 50 rows, logits doubled": multiclass(50, 3, lambda z: 2 * z),
+    "3 clusters that differ, odds tripled": sites(3, 3000, lambda z: z + np.log(3), -2, 0.5),
+}
+PASSED, CANNOT_TELL = "not distinguishable from calibrated", "cannot tell"
 
 
 def verdicts(draw, repeats, seed=0):
@@ -143,9 +200,6 @@ def verdicts(draw, repeats, seed=0):
     for _ in range(repeats):
         probs, labels, design = draw(rng)
         data = from_arrays(probs, labels, "probs")
-        if "clusters" in design:
-            data = with_clusters(data, Categories.of(design["clusters"]))
-        if "weights" in design:
-            data = with_weights(data, design["weights"])
+        data = with_sampling(data, cluster=design.get("clusters"), weight=design.get("weights"))
         found.append(str(verdict_on(data, answers_of(data))))
     return found

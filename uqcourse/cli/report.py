@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--repair", type=Path, metavar="FILE.json", help="also save the repair, to ship")
     add("--out", type=Path, help="the page to write (default: FILE's name + -report.html)")
     add("--json", action="store_true", help="print the figures; a page is written only with --out")
+    add("--require-pass", action="store_true", help="exit with 1 unless the model passes, for CI")
     add("--label", metavar="NAME", help="the column of true labels")
     add("--predicted", metavar="NAME", help="the column of predicted labels, beside a confidence")
     kinds = ("probs", "logits", "logprobs", "confidence")
@@ -26,9 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--columns", metavar="A,B,...", help="the columns of predictions")
     add("--classes", metavar="A,B,...", help="the label of each of those columns")
     add("--group", metavar="NAME", help="a column of groups to audit one by one")
-    add(
-        "--cluster", metavar="NAME", help="a column that related rows share, such as a patient's id"
-    )
+    add("--cluster", metavar="NAME", help="a column that related examples share, such as a patient")
     add("--weight", metavar="NAME", help="a column of sample weights")
     add("--ignore", metavar="A,B,...", help="columns that do not mean what they seem to")
     add("--lectures", metavar="URL", help="where the page's links to lectures lead")
@@ -36,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from uqcourse.report import audit
-    from uqcourse.report.read.columns import Choices
+    from uqcourse.report.read.roles import Choices
 
     file = arguments.file
     out = arguments.out or (None if arguments.json else Path(f"{file.stem}-report.html"))
@@ -60,4 +59,4 @@ def run(arguments: argparse.Namespace) -> int:
         for line in repr(report).splitlines():
             say(line)
         say(f"Wrote {out} and {repair}" if repair else f"Wrote {out}")
-    return 0
+    return int(arguments.require_pass and not report.figures["passes"])

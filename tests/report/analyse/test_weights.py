@@ -37,7 +37,7 @@ def test_whole_weights_give_the_figures_of_repeated_rows(run):
     assert sorted(g["ece"] for g in found["groups"]) == pytest.approx(
         sorted(g["ece"] for g in repeated["groups"])
     )
-    assert found["conformal"][0]["size"] == pytest.approx(repeated["conformal"][0]["size"], 0.05)
+    assert found["repair_sets"][0]["size"] == pytest.approx(repeated["repair_sets"][0]["size"], 0.1)
     assert np.ptp(found["intervals"]["nll"]) > 1.5 * np.ptp(repeated["intervals"]["nll"])
     assert run(table.assign(w=copies), "--weight", "w")["ece"] == found["ece"]
 

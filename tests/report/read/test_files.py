@@ -4,7 +4,7 @@ import pytest
 
 import uqcourse as uq
 from uqcourse.cli import main
-from uqcourse.report.read import arrays, delimited
+from uqcourse.report.read import arrays, tables
 
 LOGITS, LABELS = uq.datasets.simulated_logits(30, 2.0, 3)
 PROBS, NAMES = uq.softmax(LOGITS), np.array(["cat", "NA", "sea lion"])
@@ -38,7 +38,6 @@ SAME_FILE = {
     "padded title": "Label;;;\n" + frame().to_csv(sep=";", index=False),
     "class names": frame(headers=NAMES, label=NAMES[LABELS]),
     "prefixed names": frame(headers=[f"prob_{name}" for name in NAMES], y=NAMES[LABELS]),
-    "numbers for names": frame(headers=NAMES),
     "classes from 1": frame(headers=["p1", "p2", "p3"], label=LABELS + 1),
     "columns out of order": frame(PROBS[:, ::-1], ["2", "1", "0"]),
     "float labels": frame(label=LABELS.astype(float)),
@@ -47,6 +46,7 @@ SAME_FILE = {
     "top label": pd.DataFrame(
         {"true_label": LABELS, "pred_label": PROBS.argmax(1), "confidence": PROBS.max(1)}
     ),
+    "score": pd.DataFrame({"y": LABELS, "pred": PROBS.argmax(1), "score": PROBS.max(1)}),
     "correct": pd.DataFrame({"confidence": PROBS.max(1), "correct": PROBS.argmax(1) == LABELS}),
     "log-probabilities": frame(np.log(PROBS), ["log_prob_0", "log_prob_1", "log_prob_2"]),
     "log-probability of the answer": pd.DataFrame(
@@ -90,23 +90,22 @@ def test_one_column_is_about_the_right_class(run, header, labels, options):
 @pytest.mark.parametrize(
     ("content", "option"),
     [
-        (frame(LOGITS, "abc"), ("--values", "logits")),
+        (frame(LOGITS, "012"), ("--values", "logits")),
         (frame(label=LABELS, weight=range(30)), ("--ignore", "weight")),
         (frame(animal=LABELS), ("--label", "animal")),
         (frame(y=LABELS, target=0), ("--label", "y")),
-        (frame(headers="abc", label=LABELS, age=40), ("--columns", "a,b,c")),
+        (frame(headers="012", label=LABELS, age=40), ("--columns", "0,1,2")),
+        (frame(headers=NAMES), ("--classes", "0,1,2")),
+        (frame(headers=NAMES), ("--classes", ",".join(NAMES))),
+        (frame(headers=["p1", "p2", "p3"]), ("--classes", "0,1,2")),
         (frame(headers="abc", label=LABELS + 1), ("--classes", "1,2,3")),
         (frame(label=LABELS, logit_0=0.0, logit_1=1.0), ("--values", "probs")),
-        (
-            pd.DataFrame({"y": LABELS, "pred": PROBS.argmax(1), "score": PROBS.max(1)}),
-            ("--values", "confidence"),
-        ),
         ({"logits": -LOGITS, "probs": PROBS, "labels": LABELS}, ("--values", "probs")),
         ({"probs": PROBS, "labels": NAMES[LABELS]}, ("--classes", ",".join(NAMES))),
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(run, content, option):
-    assert option[0] in run(content)
+    assert option[0] in run(content).splitlines()[0]
     assert_as_expected(run(content, *option))
 
 
@@ -125,7 +124,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(run, content, option
         (CLEAN.replace("p1", "p0"), "More than one column"),
         ("caf\udce9\n" + CLEAN, "UTF-8"),
         ({"probs": PROBS, "labels": LABELS.astype(object)}, "pickle"),
-        ({"scores": PROBS, "labels": LABELS}, "'logits' or 'probs'"),
+        ({"scores": PROBS, "labels": LABELS}, "no probabilities or logits"),
     ],
     ids=range(13),
 )
@@ -134,7 +133,7 @@ def test_a_faulty_file_is_refused_with_its_cause(run, content, cause):
 
 
 def test_rows_are_read_whole_across_chunks(run, monkeypatch):
-    monkeypatch.setattr(delimited, "CHUNK_VALUES", 1)
+    monkeypatch.setattr(tables, "CHUNK_VALUES", 1)
     assert_as_expected(run("\n".join(LINES + LINES[1:] * 69)), EXPECTED | {"n": 2100})
 
 
@@ -149,7 +148,7 @@ def test_the_page_says_how_the_file_was_read_and_cannot_replace_it(tmp_path, mon
     frame(label=LABELS, site=NAMES[LABELS], age=3).to_csv("mine.csv", sep=";", decimal=",")
     assert main(["report", "mine.csv", "--group", "site"]) == 0
     page = (tmp_path / "mine-report.html").read_text("utf-8")
-    for phrase in ["semicolons, with decimal commas", "Not used: &#39;age", "<td>sea lion</td>"]:
+    for phrase in ["semicolons, with decimal commas", "Not used: &#39;age", ">sea lion</td>"]:
         assert phrase in page
     assert main(["report", "mine.csv", "--out", "mine.csv"]) == 2
     (tmp_path / "fake.npz").write_text(CLEAN)

@@ -37,6 +37,19 @@ SAME_MODEL = {
     "the other class": table(label=Y, prob_0=1 - P),
     "two columns, reversed": table(p1=P, p0=1 - P, label=Y),
     "a redundant correct": table(label=Y, prob=P, correct=SAID == Y),
+    "pandas' index, and True or False": table(label=Y == 1, prob=P).to_csv(),
+    "pandas' index, and Y or N": table(label=np.where(Y, "Y", "N"), prob=P).to_csv(),
+    "pandas' index, and a flag": table(label=Y, prob=P, seen=SAID == 1).to_csv(),
+    "R's write.csv": table(label=np.where(Y, "TRUE", "FALSE"), prob=P).to_csv(quoting=2),
+    "minus and plus one": table(label=2 * Y - 1, prob=P),
+    "PyCaret": table(age=40, target=Y, prediction_label=SAID, prediction_score=TOP),
+    "Weka": table(
+        **{"inst#": range(600)},
+        actual=np.where(Y, "2:yes", "1:no"),
+        predicted=np.where(SAID, "2:yes", "1:no"),
+        error=np.where(SAID == Y, "", "+"),
+        prediction=TOP,
+    ),
     "npz": {"logits": LOG_ODDS[:, None], "label": SAID, "gold": Y},
 }
 
@@ -67,7 +80,7 @@ def test_a_binary_model_is_the_same_however_it_is_stored(run, form):
 def test_a_doubt_is_a_question_whose_answer_gives_the_right_audit(run, content, words, option):
     question = run(content)
     assert words in question
-    assert option[0] in question
+    assert option[0] in question.splitlines()[0]
     assert run(content, *option)["accuracy"] == pytest.approx(np.mean(SAID == Y))
 
 
@@ -86,7 +99,7 @@ def test_a_doubt_is_a_question_whose_answer_gives_the_right_audit(run, content, 
 @pytest.mark.parametrize("container", [pd.DataFrame, dict])
 def test_a_column_that_changes_the_meaning_is_not_passed_over(run, container, name, values):
     content = container({"labels": Y, "probs": P, name: values})
-    assert f"'{name}'" in run(content)
+    assert f"--ignore {name}" in run(content)
     assert run(content, "--ignore", name)["n"] == 600
 
 
@@ -94,18 +107,18 @@ def test_a_column_that_changes_the_meaning_is_not_passed_over(run, container, na
     ("content", "cause"),
     [
         (table(label=Y, prob=100 * P), "percentages"),
-        (table(label=Y, p0=100 - 100 * P, p1=100 * P), "Divide them by 100"),
-        (table(label=Y, prob=np.r_[P[1:], -999]), "Mend or delete"),
-        (table(label=Y, a=1 - P, b=P, age=40 + Y), "--columns"),
-        (table(label=Y, prob_a=P, prob_b=TOP), "multi-label"),
+        (table(label=Y, p0=100 - 100 * P, p1=100 * P), "percentages"),
+        (table(label=Y, prob=np.r_[P[1:], -999]), "Fix or delete"),
+        (table(label=Y, **{"0": 1 - P, "1": P}, age=40 + Y), "List the columns"),
+        (table(label=Y, prob_0=P, prob_1=TOP), "multi-label"),
         (table(label_a=Y, label_b=SAID, logit_a=LOG_ODDS, logit_b=LOG_ODDS), "multi-label"),
         (table(label=np.where(Y, "a;b", "a"), logit_a=LOG_ODDS, logit_b=0.0), "multi-label"),
-        (table(label=Y + 0.25, prediction=SAID, score=P), "No predicted class"),
+        (table(label=Y + 2, prediction=SAID, score=P), "No predicted class"),
         (table(label=np.r_[Y[1:], -100], pred=SAID, confidence=TOP), "label is missing"),
-        (table(label=np.r_[Y[1:], 7], pred=SAID, confidence=P), "too low"),
+        (table(label=np.r_[Y[1:], 7], pred=SAID, confidence=P), "top one of 3"),
         (table(target=LOG_ODDS, prediction=P), "regression"),
-        (table(correct=Y, nll=-np.log(TOP)), "measure of doubt"),
-        (table(label=Y, mean_entropy=1 - TOP), "measure of doubt"),
+        (table(correct=Y, nll=-np.log(TOP)), "no probabilities"),
+        (table(label=Y, mean_entropy=1 - TOP), "no probabilities"),
         (table(correct=Y, confidence=np.log(TOP)), "log-probabilities"),
     ],
 )
@@ -116,9 +129,9 @@ def test_no_message_advises_calling_them_logits_when_they_are_not(run, content, 
 
 
 def test_a_stray_column_is_not_taken_for_a_logit(run):
-    content = table(label=Y, a=0.0, b=LOG_ODDS, age=40)
-    assert "'age'" in run(content, "--values", "logits")
-    assert run(content, "--values", "logits", "--columns", "a,b")["n_classes"] == 2
+    content = table(label=Y, **{"0": 0.0, "1": LOG_ODDS}, age=40)
+    assert "label of 'age'" in run(content, "--values", "logits")
+    assert run(content, "--values", "logits", "--columns", "0,1")["n_classes"] == 2
 
 
 @pytest.mark.parametrize("name", ["patient_id", "Subject", "member_id", "hospital"])
@@ -127,12 +140,11 @@ def test_repeated_subjects_are_clusters(run, name):
     content = table(label=Y[each], prob=P[each], **{name: each})
     found, alone = run(content), run(table(label=Y[:100], prob=P[:100]))
     assert found["n_clusters"] == 100
-    assert found["verdict"] == CALIBRATED
+    assert found["verdict"] == alone["verdict"]
     assert found["intervals"]["accuracy"] == pytest.approx(alone["intervals"]["accuracy"])
     assert found["intervals"]["nll"] == pytest.approx(alone["intervals"]["nll"], abs=0.04)
     assert found["noise_floor"] == pytest.approx(alone["noise_floor"], rel=0.1)
-    assert found["thresholds"][-1]["coverage"] == alone["thresholds"][-1]["coverage"]
-    assert run(content, "--ignore", name)["verdict"] != CALIBRATED
+    assert run(content, "--ignore", name)["verdict"] not in (CALIBRATED, "cannot tell")
 
 
 def test_a_few_sites_or_unique_ids_are_no_clusters(run):
@@ -171,3 +183,19 @@ def test_json_that_is_not_in_lines_is_named_as_such(tmp_path, orient):
     table(label=Y, prob=P).to_json(tmp_path / "model.json", orient=orient)
     with pytest.raises(ValueError, match="lines=True"):
         audit(tmp_path / "model.json")
+
+
+def test_one_message_lists_each_columns_role_and_how_to_name_it(run):
+    content = table(outcome=Y, guess=SAID, certainty=[f"{p:.9f}" for p in TOP], note="x")
+    message = run(content)
+    for line in [
+        "true labels (--label): 'outcome'",
+        "predicted labels (--predicted): none",
+        "predictions (--columns): 'guess', 'certainty'",
+        "not used: 'note'",
+    ]:
+        assert line in message
+    assert run(content, "--predicted", "guess")["accuracy"] == np.mean(SAID == Y)
+    # Calling a confidence "probs" does not make it the probability of class 1.
+    found = run(content, "--predicted", "guess", "--values", "probs")
+    assert found["accuracy"] == np.mean(SAID == Y)

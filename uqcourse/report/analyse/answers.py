@@ -1,7 +1,7 @@
-"""One pass over the predictions, which leaves a few numbers for each row and each class."""
+"""One pass over the predictions, which leaves a few numbers for each example and class."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -10,61 +10,65 @@ from uqcourse._internal import blocks
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.bars import progress
 from uqcourse.report.analyse.tally import ClassCounter, Tally
-from uqcourse.report.read.categories import Categories
-from uqcourse.report.read.design import Design
-from uqcourse.report.read.predictions import Predictions
-from uqcourse.report.read.rounding import Rounding
+from uqcourse.report.read.names import Categories
+from uqcourse.report.read.predictions import Predictions, Rounding, normalised
+from uqcourse.report.read.sampling import Sampling
 
 
-@dataclass(frozen=True, kw_only=True)
-class Answers:
-    """What a model answered on some rows."""
+class Answers(NamedTuple):
+    """What a model answered on some examples."""
 
     confidence: Floats
     correct: Bools
     said: Categories | None
     labels: Ints
-    given: Floats  # the probability of each row's label
-    nll: Floats  # with zeros raised to the floor
+    given: Floats  # the probability of each example's label
+    nll: Floats  # with a stand-in for each 0
     brier: Floats
     stated: Floats  # with `happened`: the pairs that ECE is computed on, as in `uq.ece`
     happened: Bools
     event: Floats | None  # a binary model's probability of its event
     by_class: Tally | None  # if there are more than two
-    design: Design
-    class_design_effects: Floats | float
+    sampling: Sampling
+    class_effects: Floats | float  # each class's design effect, as measured
     rounding: Rounding
 
 
 def answers_of(
     data: Predictions, rows: Ints | None = None, repaired: Callable[[Ints], Floats] | None = None
 ) -> Answers:
-    """On all the rows or on some; of the model itself, or of its `repaired` probabilities."""
+    """The answers on all the examples or on `rows`, of the model or of its `repaired` form."""
     rows = np.arange(len(data)) if rows is None else rows
     rounding = Rounding() if repaired else data.rounding
-    labels, design = data.labels[rows], data.design.of(rows)
+    labels, sampling = data.labels[rows], data.sampling.of(rows)
     top_class = np.empty(len(rows), np.int32)
     confidence, given, nll, brier = np.empty((4, len(rows)))
     both = np.empty((len(rows), 2))  # filled only if there are two classes
     counter = ClassCounter(data.n_classes, rounding)
-    residuals = None if design.is_plain else _ClassResiduals(design, data.n_classes)
+    by_class, residuals = data.n_classes > 2, None
+    if by_class and not sampling.is_plain:
+        residuals = _ClassResiduals(sampling, data.n_classes)
     for part in progress(list(blocks.row_blocks(len(rows), data.n_classes)), "Auditing"):
         probs = repaired(rows[part]) if repaired else data.probs(rows[part])
         each = np.arange(len(probs))
         top_class[part] = probs.argmax(axis=1)
         confidence[part] = probs[each, top_class[part]]
         given[part] = probs[each, labels[part]]
-        nll[part] = _nll(probs, given[part], rounding.floor)
+        raised = normalised(rounding.without_zeros(probs)) if rounding.zeros else probs
+        with np.errstate(divide="ignore"):
+            nll[part] = 0.0 - np.log(raised[each, labels[part]])
+        lost = part.start + np.flatnonzero(given[part] < 1e-300)  # but the logits still hold it
+        if len(lost) and data.are_logits and not repaired:
+            log_probs = scipy.special.log_softmax(data.logits(rows[lost]).astype(float), axis=1)
+            nll[lost] = -log_probs[np.arange(len(lost)), labels[lost]]
         brier[part] = np.einsum("nk,nk->n", probs, probs) - 2 * given[part] + 1
-        if data.n_classes == 2:
+        if not by_class:
             both[part] = probs
         else:
-            weights = None if design.weights is None else design.weights[part]
+            weights = None if sampling.weights is None else sampling.weights[part]
             counter.add(probs, labels[part], weights)
         if residuals:
             residuals.add(part, probs, labels[part])
-    if data.are_logits and not repaired:
-        _mend_underflow(nll, data, rows)
 
     said = Categories(data.said.codes[rows], data.said.names) if data.said else None
     if data.top_label_only:  # class 1 is "it was right"
@@ -87,40 +91,24 @@ def answers_of(
         stated=stated,
         happened=happened,
         event=both[:, data.event] if data.is_binary else None,
-        by_class=counter.tally() if data.n_classes > 2 else None,
-        design=design,
-        class_design_effects=residuals.design_effects() if residuals else 1.0,
+        by_class=counter.tally() if by_class else None,
+        sampling=sampling,
+        class_effects=residuals.effects(labels) if residuals else 1.0,
         rounding=rounding,
     )
 
 
-def _nll(probs: Floats, given: Floats, floor: float) -> Floats:
-    if floor:
-        given = np.maximum(given, floor) / np.maximum(probs, floor).sum(axis=1)
-    with np.errstate(divide="ignore"):
-        return 0.0 - np.log(given)
-
-
-def _mend_underflow(nll: Floats, data: Predictions, rows: Ints) -> None:
-    """A probability under 1e-300 is stored as 0, but its logarithm is still in the logits."""
-    lost = np.flatnonzero(nll > -np.log(1e-300))
-    for part in blocks.row_blocks(len(lost), data.n_classes):
-        at = rows[lost[part]]
-        log_probs = scipy.special.log_softmax(data.logits(at).astype(np.float64), axis=1)
-        nll[lost[part]] = -log_probs[np.arange(len(at)), data.labels[at]]
-
-
 class _ClassResiduals:
-    """`Design.effect` for every class at once, a block of rows at a time."""
+    """What `Sampling.effect` measures, for every class at once, a block of rows at a time."""
 
-    def __init__(self, design: Design, n_classes: int) -> None:
-        self._design = design
-        n_clusters = 0 if design.clusters is None else design.clusters.max() + 1
+    def __init__(self, sampling: Sampling, n_classes: int) -> None:
+        self._sampling = sampling
+        n_clusters = 0 if sampling.clusters is None else len(sampling.unit_sizes)
         self._sums = np.zeros((n_clusters, n_classes), np.float32)
         self._between, self._within = np.zeros((2, n_classes))
 
     def add(self, part: slice, probs: Floats, labels: Ints) -> None:
-        clusters, weights = self._design.clusters, self._design.weights
+        clusters, weights = self._sampling.clusters, self._sampling.weights
         residuals = -probs
         residuals[np.arange(len(labels)), labels] += 1
         weighted = residuals if weights is None else residuals * weights[part, None]
@@ -130,6 +118,13 @@ class _ClassResiduals:
         else:
             np.add.at(self._sums, clusters[part], weighted.astype(np.float32))
 
-    def design_effects(self) -> Floats:
-        between = self._between + np.einsum("gk,gk->k", self._sums, self._sums)
-        return np.maximum(between / np.maximum(self._within, 1e-300), self._design.least_effect)
+    def effects(self, labels: Ints) -> Floats:
+        clusters, sums = self._sampling.clusters, self._sums
+        if clusters is not None:  # take off the mean, where a cluster has a class and others too
+            pairs, count = np.unique(clusters * sums.shape[1] + labels, return_counts=True)
+            cluster, k = np.divmod(pairs, sums.shape[1])
+            mean = sums.sum(axis=0, dtype=np.float64) / len(labels)
+            varies = count < np.bincount(clusters)[cluster]
+            sums[cluster, k] -= varies * self._sampling.unit_sizes[cluster] * mean[k]
+        between = self._between + np.einsum("gk,gk->k", sums, sums)
+        return between / np.maximum(self._within, 1e-300)

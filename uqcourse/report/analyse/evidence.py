@@ -10,19 +10,22 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from uqcourse._internal import blocks
 from uqcourse._internal.checks import Floats
-from uqcourse.report.analyse.tally import Tally
+from uqcourse.report.analyse.tally import N_CELLS, Tally
 
 COX_SHARE, WINDOW_SHARE, MISFIT_SHARE = 0.6, 0.25, 0.15  # of the false alarms
-WINDOW_CELLS = (1, 3, 9)
+# A column for each window of 1, 3 or 9 cells. They overlap, so that no fault hides on an edge.
+CELLS = np.arange(N_CELLS)[:, None]
+WINDOWS = np.hstack([abs(CELLS - CELLS[::step].T) <= r for r, step in [(0, 1), (1, 1), (4, 3)]])
 FEWEST_EVENTS = 5  # with fewer, a chi-squared law does not hold
 SMALLEST_RATE = 1e-12
 MAX_NEWTON_STEPS = 60
+GROSS_SHIFT = np.log(2)  # odds that are off by a factor of two
+DECISIVE_VARIANCE = 60  # with this many events, a gross shift is either found or ruled out
 
 
-class Evidence(NamedTuple):
-    """One value for each line of a tally."""
+class Significance(NamedTuple):
+    """The tests' results, with one value for each line of a tally."""
 
     p_value: Floats
     gain: Floats  # twice the log-likelihood that a shift and a stretch win
@@ -32,17 +35,8 @@ class Evidence(NamedTuple):
     p_too_many: Floats
 
 
-def weigh(tally: Tally, design_effect: Floats | float, heaviest_unit: float) -> Evidence:
-    """A few lines at a time, since a model may have ten thousand classes."""
-    effects = np.broadcast_to(design_effect, len(tally.rows))
-    parts = [
-        _weigh(tally.lines(some), effects[some], heaviest_unit)
-        for some in blocks.row_blocks(*tally.rows.shape)
-    ]
-    return Evidence(*(np.concatenate(values) for values in zip(*parts, strict=True)))
-
-
-def _weigh(tally: Tally, design_effect: Floats, heaviest_unit: float) -> Evidence:
+def weigh(tally: Tally, design_effect: Floats | float, heaviest_unit: float) -> Significance:
+    """Runs the three tests on each line."""
     shrunk = tally.shrunk(design_effect)
     gain, tilt = refit(shrunk, with_stretch=True)
     # One large cluster, or one heavy row, can fill a cell by itself, however small the others are.
@@ -55,7 +49,22 @@ def _weigh(tally: Tally, design_effect: Floats, heaviest_unit: float) -> Evidenc
     ]
     misfit = _deviances(shrunk).sum(axis=1) - np.count_nonzero(tally.rows, axis=1)
     p_value = np.min(p_values, axis=0).clip(max=1)
-    return Evidence(p_value, gain, tilt[:, 1], misfit, p_too_few, p_too_many)
+    return Significance(p_value, gain, tilt[:, 1], misfit, p_too_few, p_too_many)
+
+
+def more_data_needed(tally: Tally) -> float | None:
+    """None if one line's counts rule out a gross fault, or else the factor by which they must grow.
+
+    Gross means twice or half the stated odds, of the event or of the likelier outcome.
+    """
+    stated = scipy.special.logit(tally.stated_rate.clip(SMALLEST_RATE, 1 - SMALLEST_RATE))
+    likelier = np.where(stated >= 0, 1, -1)
+    for direction in (1, -1, likelier, -likelier):
+        rate = scipy.special.expit(stated + direction * GROSS_SHIFT)
+        shortfall = np.sum(direction * (tally.rows * rate - tally.observed))
+        if shortfall < 1.96 * np.sqrt(np.sum(tally.rows * rate * (1 - rate))):
+            return float(max(DECISIVE_VARIANCE / max(tally.variance.sum(), 0.01), 1.5))
+    return None
 
 
 def refit(tally: Tally, with_stretch: bool) -> tuple[Floats, Floats]:
@@ -104,22 +113,16 @@ def _p_of_misfits(tally: Tally) -> Floats:
 
 def _deviances(tally: Tally) -> Floats:
     rate = tally.stated_rate.clip(SMALLEST_RATE, 1 - SMALLEST_RATE)
-    events = scipy.special.rel_entr(tally.observed, tally.rows * rate)
-    others = scipy.special.rel_entr(
-        (tally.rows - tally.observed).clip(min=0), tally.rows * (1 - rate)
-    )
-    return 2 * (events + others)
+    others, kl = (tally.rows - tally.observed).clip(min=0), scipy.special.rel_entr
+    return 2 * (kl(tally.observed, tally.rows * rate) + kl(others, tally.rows * (1 - rate)))
 
 
 def _most_surprising_windows(tally: Tally) -> tuple[Floats, Floats]:
     """For too few events and for too many, the least p-value times the windows tried."""
-    rows, expected, observed = (
-        np.hstack([_window_sums(counts, width) for width in WINDOW_CELLS])
-        for counts in (tally.rows, tally.expected, tally.observed)
-    )
+    rows, expected, observed = (counts @ WINDOWS.astype(float) for counts in tally)
     rate = (expected / np.maximum(rows, 1e-300)).clip(SMALLEST_RATE, 1 - SMALLEST_RATE)
     variance = rows * rate * (1 - rate)
-    # A window that holds almost no doubt can hardly raise a false alarm, so it counts for less.
+    # A window that is almost certain can hardly raise a false alarm, so it counts for less.
     tried = np.maximum(np.minimum(variance, 1).sum(axis=1), 1)
     surplus = (observed - expected) / np.sqrt(variance + 1e-300)
     too_few, too_many = np.ones((2, *rows.shape))
@@ -127,13 +130,6 @@ def _most_surprising_windows(tally: Tally) -> tuple[Floats, Floats]:
     too_few[few] = _at_least((rows - observed)[few], rows[few], 1 - rate[few])
     too_many[many] = _at_least(observed[many], rows[many], rate[many])
     return too_few.min(axis=1) * tried, too_many.min(axis=1) * tried
-
-
-def _window_sums(counts: Floats, width: int) -> Floats:
-    """Windows that overlap by two thirds, so that a fault cannot hide on an edge."""
-    padded = np.pad(counts, [(0, 0), (0, width - 1)])
-    windows = np.lib.stride_tricks.sliding_window_view(padded, width, axis=1)
-    return windows[:, :: max(width // 3, 1)].sum(axis=2)
 
 
 def _at_least(hits: Floats, n: Floats, rate: Floats) -> Floats:

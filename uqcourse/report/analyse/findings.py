@@ -1,63 +1,75 @@
 """Everything that a report says. The fields' names are the keys of its JSON."""
 
 import math
-from dataclasses import dataclass, fields, is_dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from uqcourse.report.analyse.tally import Tally
+from uqcourse.report.analyse.tally import Range, Tally
 
 
 class Fault(StrEnum):
+    """The words of a verdict."""
+
     NONE = "not distinguishable from calibrated"
+    UNKNOWN = "cannot tell"
     OVERCONFIDENT = "overconfident"
     UNDERCONFIDENT = "underconfident"
     BOTH = "off in both directions"
+    IN_PART = "off in part of its range"
     OVERSTATES = "overstates"
     UNDERSTATES = "understates"
     BEYOND_TOP_LABEL = "miscalibrated beyond its top label"
 
 
-@dataclass(frozen=True)
-class ClassCount:
+class ClassCount(NamedTuple):
+    """How many examples of one class the model expects, and how many there are."""
+
     name: str
-    n: int  # the rows that gave this class a probability
+    n: int  # the examples that gave this class a probability
     expected: float
     observed: float
     off: bool
+    worst_range: Range
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Judgement(NamedTuple):
+    """The verdict on some probabilities, and the counts that show it."""
+
     fault: Fault
     p_value: float
+    worst_range: Range  # of a binary model's event, or else of the top label
+    more_data: float | None  # by what factor the data must grow, if they cannot tell
     about: str = ""  # a binary model's event, or else the class that is furthest off
     counts: tuple[ClassCount, ...] = ()
     tally: Tally | None = None  # of that class
 
     @property
     def off(self) -> bool:
-        return self.fault != Fault.NONE
+        """Whether a fault was found."""
+        return self.fault not in (Fault.NONE, Fault.UNKNOWN)
 
     @property
     def is_class_bias(self) -> bool:
+        """Whether one class's probabilities are too high or too low on the whole."""
         return self.fault in (Fault.OVERSTATES, Fault.UNDERSTATES)
 
     def __str__(self) -> str:
         return f"{self.fault} class {self.about}" if self.is_class_bias else str(self.fault)
 
 
-@dataclass(frozen=True)
-class BinnedError:
+class BinnedError(NamedTuple):
+    """The ECE, what a calibrated model would score by luck, and the ECE's own test."""
+
     ece: float
     noise_floor: float
     p_value: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class PredictedClass:
+class PredictedClass(NamedTuple):
+    """The top label's confidence and accuracy, where one class is predicted."""
+
     name: str
     n: int
     confidence: float
@@ -65,126 +77,128 @@ class PredictedClass:
     off: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Group:
+class Group(NamedTuple):
+    """The audit of one group."""
+
     name: str
     n: int
-    verdict: Verdict
+    verdict: Judgement
     off: bool
     confidence: float
     accuracy: float
     expected: float | None  # a binary model's events
     observed: float | None
-    ece: float
-    noise_floor: float
-    p_value: float
+    binned: BinnedError
 
 
-@dataclass(frozen=True, kw_only=True)
-class Candidate:
+class Candidate(NamedTuple):
+    """How one calibrator did on examples that it was not fitted on."""
+
     name: str
     nll: float
     accuracy: float
-    ece: float
-    noise_floor: float
-    p_value: float
+    binned: BinnedError
+    verdict: Judgement
     off: bool
+    breaks_groups: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Advice:
+class Advice(NamedTuple):
+    """The repair's calibrator, its rivals, and what it leaves unfixed."""
+
     choice: str
     parameters: dict[str, Any]
     code: str
     rows: int
     candidates: tuple[Candidate, ...]
     skipped: tuple[str, ...]
+    verdict_after: Judgement
+    groups_left_off: tuple[str, ...]
 
-    def candidate(self, name: str) -> Candidate | None:
-        return next((each for each in self.candidates if each.name == name), None)
 
-
-@dataclass(frozen=True)
-class ClassRate:
-    """Something that happened on `hits` of a true class's `n` rows."""
+class ClassRate(NamedTuple):
+    """Something that happened on `hits` of a true class's `n` examples."""
 
     name: str
     hits: int
     n: int
 
 
-@dataclass(frozen=True)
-class Threshold:
+class Threshold(NamedTuple):
+    """What the repair's `should_answer` does on the audited examples."""
+
     target: float
-    threshold: float
+    threshold: float | None
     coverage: float
     risk: float | None
     least_right: ClassRate | None
 
 
-@dataclass(frozen=True)
-class Sets:
+class Sets(NamedTuple):
+    """What the repair's `predict_sets` does on the audited examples."""
+
     method: str
+    class_conditional: bool
     alpha: float
     size: float
     coverage: float
     single: float
-    least_covered: ClassRate | None
+    least_covered: ClassRate
 
 
-@dataclass(frozen=True, kw_only=True)
-class Mistake:
+class Decisions(NamedTuple):
+    """The repair's thresholds and sets, and its (coverage, risk) at every threshold."""
+
+    repair_thresholds: tuple[Threshold, ...]
+    repair_sets: tuple[Sets, ...] | None
+    risk_curve: tuple[tuple[float, float], ...]
+
+
+class ConfidentMistake(NamedTuple):
+    """A wrong answer, with its row counted from 1."""
+
     row: int
     confidence: float
     predicted: str | None
     label: str | None
 
 
-@dataclass(frozen=True)
-class Decomposition:
-    answers: str
-    total: float
-    aleatoric: float
-    epistemic: float
+class Scores(NamedTuple):
+    """The model's usual scores, before any repair."""
 
-
-@dataclass(frozen=True, kw_only=True)
-class Scores:
     accuracy: float
     mean_confidence: float
-    ece: float
-    noise_floor: float
-    p_value: float  # of the ECE alone
+    binned: BinnedError
     nll: float | None
     brier: float | None
     aurc: float
     intervals: dict[str, tuple[float, float]]
 
 
-@dataclass(frozen=True)
-class Point:
-    """Some rows' mean probability, and the rate seen on them with its 95% interval."""
+class Point(NamedTuple):
+    """Some examples' mean probability, and the rate seen on them with its 95% interval."""
 
-    rows: int
     stated: float
     seen: float
     low: float
     high: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class Curves:
+class Curves(NamedTuple):
+    """The points of the reliability diagrams."""
+
     binned_class: str | None  # whose probability the ECE judges, if not the top label's
-    binned: tuple[Point, ...]
+    in_bins: tuple[Point, ...]
     of_class: tuple[Point, ...]  # of the class that the verdict is about
-    risk: tuple[tuple[float, float], ...]  # (coverage, risk)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Findings:
+class Findings(NamedTuple):
+    """One audit's results. The page, the headline and the JSON are all made from these."""
+
     n: int
     n_classes: int | None
-    verdict: Verdict
+    verdict: Judgement
+    passes: bool
     warnings: tuple[str, ...]
     scores: Scores
     temperature: float | None
@@ -194,26 +208,29 @@ class Findings:
     n_groups: int
     n_clusters: int | None
     given_as: str
-    thresholds: tuple[Threshold, ...]
-    conformal: tuple[Sets, ...] | None
-    mistakes: tuple[Mistake, ...]
-    decomposition: tuple[Decomposition, ...] | None
+    decisions: Decisions
+    mistakes: tuple[ConfidentMistake, ...]
+    decomposition: list[dict[str, str | float]] | None  # mean uncertainty, if right and if wrong
     reading: tuple[str, ...]
     curves: Curves
 
     def as_json(self) -> dict[str, Any]:
+        """The findings as plain data, without the points of the pictures."""
         figures = _plain(self)
-        scores = figures.pop("scores")
-        del figures["curves"]
-        evidence = {"verdict_p_value": self.verdict.p_value, "counts": _plain(self.verdict.counts)}
-        return figures | scores | evidence
+        del figures["curves"], figures["risk_curve"]
+        evidence = {"verdict_p_value": self.verdict.p_value, "counts": self.verdict.counts}
+        return figures | _plain(evidence | {"more_data": self.verdict.more_data})
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Verdict):
+    if isinstance(value, Judgement):
         return str(value)
-    if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if hasattr(value, "_asdict"):
+        found: dict[str, Any] = {}
+        for name, item in value._asdict().items():
+            is_inline = isinstance(item, BinnedError | Scores | Decisions)
+            found |= _plain(item) if is_inline else {name: _plain(item)}
+        return found
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,56 +1,57 @@
 """Events expected and observed, counted in narrow cells of stated probability."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from uqcourse._internal.checks import Bools, Floats, Ints
-from uqcourse.report.read.rounding import Rounding
+from uqcourse.report.read.predictions import TENTH, Rounding
 
 # Cells are half a unit of log-odds wide, so 0.1% and 0.2% lie as far apart as 50% and 67%.
 CELLS_PER_LOG_ODDS = 2
 MIDDLE_CELL = 28
-N_CELLS = 2 * MIDDLE_CELL + 1
 DECILES = np.arange(1, 10) / 10
+N_CELLS = 2 * MIDDLE_CELL + 1 + len(DECILES)
 
 
-@dataclass(frozen=True)
-class Tally:
-    """Each array has a line for each event, such as "the label is cat", and a column a cell."""
+class Range(NamedTuple):
+    """Some examples with similar probabilities: their mean, and the rate that was seen."""
+
+    n: int
+    stated: float
+    seen: float
+
+
+class Tally(NamedTuple):
+    """Counts, with a line for each event, such as "the label is cat", and a column per cell."""
 
     rows: Floats
     expected: Floats
     observed: Floats
 
-    @classmethod
-    def of(
-        cls,
-        place: Ints,
-        shape: tuple[int, int],
-        stated: Floats,
-        happened: Bools,
-        weights: Floats | None = None,
-    ) -> "Tally":
-        """`place` is each forecast's line times the number of cells, plus its cell."""
-        counted = (
-            (None, stated, happened)
-            if weights is None
-            else (weights, weights * stated, weights * happened)
-        )
-        sums = [np.bincount(place, each, shape[0] * shape[1]) for each in counted]
-        return cls(*(each.reshape(shape).astype(np.float64) for each in sums))
-
     @property
     def stated_rate(self) -> Floats:
+        """Each cell's mean probability."""
         return np.minimum(self.expected / np.maximum(self.rows, 1e-300), 1)
 
     @property
     def variance(self) -> Floats:
-        """Of the observed count, if the stated probabilities are true."""
+        """The variance of each observed count, if the stated probabilities are true."""
         return self.expected * (1 - self.stated_rate)
 
     def lines(self, which: slice | list[int]) -> "Tally":
-        return Tally(self.rows[which], self.expected[which], self.observed[which])
+        """The tally of some of the events."""
+        return Tally(*(each[which] for each in self))
+
+    def worst_range(self) -> Range:
+        """The run of the first line's cells that is off by the most standard errors."""
+        cells = np.stack([*self, self.variance])[:, 0, self.rows[0] > 0]
+        sums = np.c_[np.zeros(4), cells.cumsum(axis=1)]
+        runs = (sums[:, None] - sums[..., None]).reshape(4, -1)
+        rows, expected, observed, variance = runs
+        surprise = np.where(rows > 0, (observed - expected) ** 2 / (np.abs(variance) + 0.5), -1)
+        n, stated, seen, _ = runs[:, surprise.argmax()].tolist()
+        return Range(round(n), stated / max(n, 1e-300), seen / max(n, 1e-300))
 
     def pooled_without(self, other: "Tally") -> "Tally":
         """All the lines as one, less the forecasts that `other` counts."""
@@ -61,9 +62,9 @@ class Tally:
         return Tally(rows, expected, observed)
 
     def shrunk(self, design_effect: Floats | float) -> "Tally":
-        """The counts that independent rows would need to tell as much."""
+        """The counts that independent examples would need to tell as much."""
         divisor = np.reshape(design_effect, (-1, 1))
-        return Tally(self.rows / divisor, self.expected / divisor, self.observed / divisor)
+        return Tally(*(each / divisor for each in self))
 
     def forgiving(self, rounding: Rounding) -> "Tally":
         """Moves what was expected towards what was observed, as far as rounding allows."""
@@ -73,7 +74,7 @@ class Tally:
 
     def _rounding_room(self, rounding: Rounding) -> tuple[Floats, Floats]:
         room = np.full(self.rows.shape, rounding.step / 2)
-        if not rounding.in_tenths:
+        if rounding.step != TENTH:
             room[self.stated_rate > 1 - 1e-6] += rounding.below_one
             return room, room
         # Half a tenth would excuse most faults. But rounding shifts a cell's mean only towards
@@ -87,23 +88,31 @@ class Tally:
 
 
 def cells_of(stated: Floats, rounding: Rounding) -> Ints:
-    if rounding.in_tenths:
+    """The cell of each probability."""
+    if rounding.step == TENTH:
         return np.rint(stated * 10).astype(np.intp)
     with np.errstate(divide="ignore"):
         log_odds = np.log(stated / (1 - stated))
-    return (CELLS_PER_LOG_ODDS * log_odds + MIDDLE_CELL + 0.5).clip(0, N_CELLS - 1).astype(np.intp)
+    return (CELLS_PER_LOG_ODDS * log_odds + MIDDLE_CELL + 0.5).clip(0, 2 * MIDDLE_CELL).astype(int)
+
+
+def tally_of(place: Ints, lines: int, stated: Floats, seen: Bools, weights: Floats | None) -> Tally:
+    """Counts forecasts. `place` is each one's line times `N_CELLS`, plus its cell."""
+    counted = (stated, seen) if weights is None else (weights * stated, weights * seen)
+    sums = [np.bincount(place, each, lines * N_CELLS) for each in (weights, *counted)]
+    return Tally(*(each.reshape(lines, -1).astype(np.float64) for each in sums))
 
 
 def tally_one_event(
     stated: Floats, happened: Bools, weights: Floats | None, rounding: Rounding
 ) -> Tally:
-    """Also cuts at the deciles, since some models keep all their probabilities within one cell."""
+    """Counts one event. It also cuts at the deciles, since some models stay within one cell."""
     cell = cells_of(stated, rounding)
-    if not rounding.in_tenths:
+    if rounding.step != TENTH:
         sample = stated[:: max(len(stated) // 10_000, 1)]
         cuts = np.quantile(sample, DECILES, method="lower") + 1e-12  # equal values stay together
         cell += np.searchsorted(cuts, stated)
-    return Tally.of(cell, (1, N_CELLS + len(DECILES)), stated, happened, weights)
+    return tally_of(cell, 1, stated, happened, weights)
 
 
 class ClassCounter:
@@ -117,6 +126,7 @@ class ClassCounter:
         self._least = 0.0 if n_classes <= 32 else 1 / n_classes
 
     def add(self, probs: Floats, labels: Ints, weights: Floats | None) -> None:
+        """Counts one block."""
         found = np.flatnonzero(probs > self._least)
         row, column = np.divmod(found, probs.shape[1])
         stated, weights = probs.ravel()[found], np.ones(len(probs)) if weights is None else weights
@@ -130,6 +140,7 @@ class ClassCounter:
         self._n_rows += weights.sum()
 
     def tally(self) -> Tally:
+        """The counts of all the blocks."""
         rows, expected = self._rows.copy(), self._expected.copy()
         others = self._n_rows - rows.sum(axis=1)
         rows[:, 0] += np.where(others > 1e-9 * self._n_rows, others, 0)

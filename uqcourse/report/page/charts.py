@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from uqcourse.report.analyse.findings import Point
 
@@ -11,21 +11,23 @@ MAX_TICKS = 8
 Pair = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
+    """One axis of a chart."""
+
     label: str
     ticks: Sequence[float]  # the first and the last are its ends
     scale: Callable[[float], float] = float
 
     def place(self, value: float) -> float:
-        """From 0 at one end to 1 at the other."""
+        """Where a value lies, from 0 at one end to 1 at the other."""
         low, high = self.ticks[0], self.ticks[-1]
         inside = self.scale(min(max(value, low), high))
         return (inside - self.scale(low)) / (self.scale(high) - self.scale(low))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Chart:
+class Chart(NamedTuple):
+    """The model's line, beside the ideal one."""
+
     x: Axis
     y: Axis
     ideal: Sequence[Pair]
@@ -35,6 +37,7 @@ class Chart:
 
 
 def reliability(points: Sequence[Point], of_class: str | None) -> Chart:
+    """A reliability diagram, of one class or of the top label."""
     stated, seen = "confidence", "accuracy"
     if of_class:
         stated, seen = f"stated probability of class {of_class}", "share that were that class"
@@ -61,6 +64,7 @@ def on_log_odds(points: Sequence[Point], of_class: str) -> Chart:
 
 
 def risk_and_coverage(curve: Sequence[Pair]) -> Chart:
+    """The risk-coverage curve."""
     worst, error_rate = max(risk for _, risk in curve), curve[-1][1]
     steps = [digit * 10.0**power for power in range(-6, 0) for digit in (1, 2, 5)]
     step = next(step for step in steps if 5 * step >= worst)
@@ -69,7 +73,7 @@ def risk_and_coverage(curve: Sequence[Pair]) -> Chart:
     rest = [1 - error_rate * k / 20 for k in range(20, -1, -1)]
     perfect = [(share, 1 - (1 - error_rate) / share) for share in rest if share > 0]
     return Chart(
-        x=Axis("rows answered, the most confident first", [k / 5 for k in range(6)]),
+        x=Axis("examples answered, the most confident first", [k / 5 for k in range(6)]),
         y=Axis("error rate among them", ticks),
         ideal=[(0.0, 0.0), *perfect],
         ideal_name="a perfect ranking",
@@ -79,6 +83,4 @@ def risk_and_coverage(curve: Sequence[Pair]) -> Chart:
 
 def _against_the_diagonal(points: Sequence[Point], x: Axis, y: Axis) -> Chart:
     line = [(point.stated, point.seen) for point in points]
-    return Chart(
-        x=x, y=y, ideal=[(0, 0), (1, 1)], ideal_name="calibrated", line=line, points=points
-    )
+    return Chart(x, y, [(0, 0), (1, 1)], "calibrated", line, points)

@@ -1,8 +1,8 @@
-"""The arrays in an .npz file or a pair of .npy files, by name."""
+"""The arrays in .npz and .npy files. No pickle is ever loaded."""
 
 import math
 import zipfile
-from collections.abc import Sequence
+import zlib
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,47 +11,22 @@ from numpy.typing import NDArray
 
 from uqcourse.report.read.arrays import require_within_limit
 
-MAX_FILE_BYTES = 4 * 10**9
-
-
-def existing(path: Path) -> Path:
-    if not path.is_file():
-        raise ValueError(f"There is no file {path.resolve()}.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ValueError(f"{path.name} is over the limit of {MAX_FILE_BYTES // 10**9} GB.")
-    return path
-
-
-def pair(predictions: Path, labels: str | None) -> dict[str, NDArray[Any]]:
-    if not labels or Path(labels).suffix.lower() != ".npy":
-        raise ValueError(f"Name the labels' file too: uqcourse report {predictions} labels.npy")
-    arrays = {}
-    for name, path in [(predictions.stem, predictions), ("labels", existing(Path(labels)))]:
-        with path.open("rb") as stream:
-            arrays[name] = _array(stream, path.name)
-    if len(arrays) < 2:
-        raise ValueError("The predictions' file comes first, and the labels' file second.")
-    return arrays
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 
 
 def names_in(path: Path) -> list[str]:
-    with _opened(path) as archive:
+    """The names of the arrays in an .npz file."""
+    with zipfile.ZipFile(path) as archive:
         return [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
 
 
-def load(path: Path, names: Sequence[str]) -> dict[str, NDArray[Any]]:
-    with _opened(path) as archive:
-        try:
-            return {name: _array(archive.open(f"{name}.npy"), name) for name in names}
-        except (zipfile.BadZipFile, EOFError) as error:
-            raise ValueError(f"{path.name} is damaged: {error}") from None
-
-
-def _opened(path: Path) -> zipfile.ZipFile:
-    try:
-        return zipfile.ZipFile(path)
-    except zipfile.BadZipFile:
-        raise ValueError(f"{path.name} is damaged, or was not saved by numpy.savez.") from None
+def load(path: Path, name: str) -> NDArray[Any]:
+    """The array in an .npy file, or the one of this name in an .npz file."""
+    if path.suffix.lower() == ".npy":
+        with path.open("rb") as stream:
+            return _array(stream, path.name)
+    with zipfile.ZipFile(path) as archive:
+        return _array(archive.open(f"{name}.npy"), name)
 
 
 def _array(stream: IO[bytes], name: str) -> NDArray[Any]:

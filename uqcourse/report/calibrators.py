@@ -4,8 +4,7 @@ Saved repairs hold these names and parameters, so a released entry keeps both.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -14,23 +13,27 @@ import uqcourse as uq
 from uqcourse._internal import scaling
 from uqcourse._internal.checks import Floats, Ints
 
-NONE, TEMPERATURE = "none", "temperature scaling"
+NONE = "none"
 ROWS_PER_CLASS = 30
 MAX_VECTOR_VALUES = 500_000  # more would slow the report without changing the choice
 Parameters = dict[str, Any]  # numbers, and lists of numbers
 
 
-@dataclass(frozen=True, kw_only=True)
-class Option:
+class Option(NamedTuple):
+    """A calibrator whose fitted parameters are plain numbers, so that JSON can store them."""
+
     name: str
-    suits: Callable[[int, int], bool]  # given the classes, and the rows to fit on
+    suits: Callable[[int, int], bool]  # given k classes, and n examples to fit on
     fit: Callable[[Floats, Ints], Parameters]  # from (N, K) logits and labels
     apply: Callable[..., Floats]  # from logits and those parameters to (N, K) probabilities
-    moves_classes: bool = True  # it can raise one class against the others
+
+
+def _fit_temperature(logits: Floats, labels: Ints) -> Parameters:
+    return {"temperature": uq.fit_temperature(logits, labels)}
 
 
 def _apply_temperature(logits: Floats, temperature: float = 1.0) -> Floats:
-    """In float64, so that rows tied at a cutoff fare the same in any precision."""
+    """In float64, so that examples tied at a cutoff fare the same in any precision."""
     return uq.softmax(logits.astype(np.float64, copy=False), temperature)
 
 
@@ -61,7 +64,7 @@ def _apply_platt(logits: Floats, slope: float, intercept: float) -> Floats:
 
 def _fit_isotonic(logits: Floats, labels: Ints) -> Parameters:
     knots, heights = uq.IsotonicCalibration().fit(logits, labels).curves_[0]
-    least = 1 / (len(labels) + 2)  # so many rows cannot show a certainty
+    least = 1 / (len(labels) + 2)  # so many examples cannot show a certainty
     return {"knots": knots.tolist(), "heights": heights.clip(least, 1 - least).tolist()}
 
 
@@ -74,38 +77,12 @@ def _log_odds(logits: Floats) -> Floats:
     return np.subtract(logits[:, 1], logits[:, 0], dtype=np.float64)
 
 
-UNCHANGED = Option(
-    name=NONE,
-    suits=lambda n_classes, n_rows: True,
-    fit=lambda logits, labels: {},
-    apply=_apply_temperature,
-)
-# The simplest first.
+# The simplest first. With two classes a temperature is not offered: it has no bias term, so it
+# moves a rare event's rate as a side effect.
 CALIBRATORS = (
-    Option(
-        name=TEMPERATURE,
-        suits=lambda n_classes, n_rows: True,
-        fit=lambda logits, labels: {"temperature": uq.fit_temperature(logits, labels)},
-        apply=_apply_temperature,
-        moves_classes=False,
-    ),
-    Option(
-        name="vector scaling", suits=_vector_has_enough_rows, fit=_fit_vector, apply=_apply_vector
-    ),
-    Option(
-        name="Platt scaling",
-        suits=lambda n_classes, n_rows: n_classes == 2,
-        fit=_fit_platt,
-        apply=_apply_platt,
-    ),
-    Option(
-        name="isotonic calibration",
-        suits=lambda n_classes, n_rows: n_classes == 2,
-        fit=_fit_isotonic,
-        apply=_apply_isotonic,
-    ),
+    Option("temperature scaling", lambda k, n: k > 2, _fit_temperature, _apply_temperature),
+    Option("vector scaling", _vector_has_enough_rows, _fit_vector, _apply_vector),
+    Option("Platt scaling", lambda k, n: k == 2, _fit_platt, _apply_platt),
+    Option("isotonic calibration", lambda k, n: k == 2, _fit_isotonic, _apply_isotonic),
 )
-
-
-def option_named(name: str) -> Option:
-    return {option.name: option for option in (UNCHANGED, *CALIBRATORS)}[name]
+APPLY = {NONE: _apply_temperature} | {option.name: option.apply for option in CALIBRATORS}

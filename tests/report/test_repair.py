@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +28,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_saved_repair_takes_what_the_audit_took_and_mends_it(form, tmp_path):
+def test_a_saved_repair_takes_what_the_audit_took_and_fixes_it(form, tmp_path):
     values, labels, kind = FORMS[form]
     report = audit(values, labels, kind)
     report.repair.save(tmp_path / "repair.json")
@@ -86,7 +88,7 @@ def test_format_one_still_opens():
         (lambda text: "[]", "not a repair"),
         (lambda text: "[" * 100_000, "not a repair"),
         (lambda text: json.dumps({"n": 3}), "not a repair"),
-        (lambda text: text.replace('repair": 1', 'repair": 2'), "newer uqcourse"),
+        (lambda text: text.replace('repair": 1', 'repair": 3'), "newer uqcourse"),
         (lambda text: text.replace("2.5", "-2.5"), "temperature"),
         (lambda text: text.replace("2.5", "NaN"), "NaN"),
         (lambda text: text.replace('"temperature": 2.5', ""), "no parameters"),
@@ -95,7 +97,7 @@ def test_format_one_still_opens():
     ],
 )
 def test_a_damaged_file_is_refused_at_loading(change, cause, tmp_path):
-    (tmp_path / "repair.json").write_text(change(STORED.read_text()))
+    (tmp_path / "repair.json").write_text(change(STORED.read_text("utf-8")), "utf-8")
     with pytest.raises(ValueError, match=cause):
         Repair.load(tmp_path / "repair.json")
 
@@ -119,8 +121,8 @@ def test_other_input_gets_a_clear_error(call, cause):
 @pytest.mark.parametrize("labels_apart", [False, True])
 def test_named_columns_are_found_in_any_order(labels_apart):
     frame = pd.DataFrame(PROBS, columns=["prob_a", "prob_b", "prob_c", "prob_d"])
-    whole = frame.assign(label=LABELS)
-    report = audit(frame, LABELS) if labels_apart else audit(whole)
+    whole = frame.assign(label=np.take(list("abcd"), LABELS))
+    report = audit(frame, whole.label) if labels_apart else audit(whole)
     repair = Repair.from_json(report.repair.to_json())
     expected, backwards = repair.predict_proba(PROBS), whole.iloc[:, ::-1]
     assert repair.predict_proba(frame.iloc[:, ::-1]) == pytest.approx(expected)
@@ -146,3 +148,90 @@ def test_votes_that_were_audited_as_float64_can_be_served_as_float32(seed):
     for serve in (repair.predict_sets, lambda probs: repair.should_answer(probs, 0.1)):
         assert serve(votes).any()
         np.testing.assert_array_equal(serve(votes.astype(np.float32)), serve(votes))
+
+
+@pytest.mark.parametrize("line", range(3))
+def test_repairs_of_format_one_answer_as_they_did(line):
+    lines = STORED.with_name("served_by_format_1.jsonl").read_text("utf-8").splitlines()
+    then = json.loads(lines[line])  # written by the release of that format; never regenerate it
+    repair, new = Repair.from_json(json.dumps(then["repair"])), then["input"]
+    for each in (repair, Repair.from_json(repair.to_json())):
+        assert each.predict_proba(new) == pytest.approx(np.array(then["probs"]), rel=1e-9)
+        assert each.should_answer(new, 0.1).tolist() == then["answers"]
+        assert each.predict_sets(new, 0.01).tolist() == then["lac"]
+        assert each.predict_sets(new, 0.05, "aps", 0).tolist() == then["aps"]
+    with pytest.raises(ValueError, match="Audit again"):
+        repair.predict_sets(new, class_conditional=True)
+
+
+@pytest.mark.parametrize("certainty", [0.0, 1.0])
+@pytest.mark.parametrize("two_columns", [False, True])
+def test_one_certainty_changes_no_other_probability(certainty, two_columns):
+    rng, new = np.random.default_rng(0), np.array([1e-9, 1e-5, 1e-4, 1e-3])
+    z = rng.normal(-7, 1.5, 20_000)
+    labels = np.r_[certainty, rng.random(19_999) < expit(z[1:])]
+
+    def served(shift):
+        p = np.r_[certainty, expit(z[1:] + shift)]
+        if two_columns:
+            return audit(np.c_[1 - p, p], labels).repair.predict_proba(np.c_[1 - new, new])[:, 1]
+        return audit(p, labels).repair.predict_proba(new)[:, 1]
+
+    assert np.array_equal(served(0), new)
+    assert (np.diff(np.log10(served(2))) > 0.5).all()  # Platt scaling keeps them apart too
+
+
+def test_a_column_with_another_name_is_never_taken_by_position():
+    frame = pd.DataFrame(PROBS, columns=["prob_0", "prob_1", "prob_2", "prob_3"])
+    for repair in (audit(frame, LABELS).repair, audit(PROBS, LABELS).repair):
+        assert repair.predict_proba(frame.iloc[:, ::-1]) == pytest.approx(
+            repair.predict_proba(PROBS)
+        )
+        with pytest.raises(ValueError, match=r"needs the columns .* but got .*'other'"):
+            repair.predict_proba(frame.rename(columns={"prob_2": "other"}))
+    p = expit(LOG_ODDS)
+    both = pd.DataFrame({"prob_0": 1 - p, "prob_1": p})
+    for repair in (audit(both[["prob_1"]].assign(label=IS_ONE)).repair, audit(p, IS_ONE).repair):
+        for right in (both[["prob_1"]], both.prob_1, pd.Series(p), {"prob_1": p}):
+            assert repair.predict_proba(right) == pytest.approx(repair.predict_proba(p))
+        for wrong in (both[["prob_0"]], both.prob_0, {"prob_0": 0.3}):
+            with pytest.raises(ValueError, match="needs the columns"):
+                repair.predict_proba(wrong)
+
+
+def test_a_decision_has_the_lowest_expected_cost():
+    repair = audit(LOG_ODDS, IS_ONE, "logits", class_names=["well", "ill"]).repair
+    risk = repair.predict_proba(LOG_ODDS)[:, 1]
+    expected = np.select([risk < 0.1, risk < 0.8], ["wait", "test"], "treat")
+    costs = {
+        "wait": {"ill": 20, "well": 0},
+        "test": {"well": 2, "ill": 2},
+        "treat": {"well": 10, "ill": 0},
+    }
+    assert len(set(expected)) == 3
+    assert repair.decide(LOG_ODDS, costs).tolist() == expected.tolist()
+    assert repair.decide(LOG_ODDS, pd.DataFrame(costs)).tolist() == expected.tolist()
+    numbered = repair.decide(LOG_ODDS, [[0, 2, 10], [20, 2, 0]])
+    assert np.take(list(costs), numbered).tolist() == expected.tolist()
+    for bad, cause in [
+        ([[0, 1]] * 3, "a row for each class"),
+        ([[0, np.nan]] * 2, "NaN"),
+        ({"wait": {"sick": 1, "well": 0}}, "'wait' needs the costs of 'well', 'ill'"),
+        ({"wait": [0, 1]}, "'wait' needs"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            repair.decide(LOG_ODDS, bad)
+
+
+def test_serving_loads_only_numpy_and_scipy():
+    """`make check-wheel` also serves one in an environment that has nothing else."""
+    program = (
+        "import sys; from uqcourse.report import Repair\n"
+        "Repair.load(sys.argv[1]).predict_sets([[4.0, 0, 0, 0]])\n"
+        "print(*{name.partition('.')[0] for name in sys.modules})"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program, STORED], text=True).split()
+    assert "numpy" in loaded
+    assert not [
+        n for n in loaded if n.startswith(("jinja", "jupyter", "pandas", "IPython", "matpl"))
+    ]

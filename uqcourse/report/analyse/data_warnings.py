@@ -4,44 +4,32 @@ import numpy as np
 
 import uqcourse as uq
 from uqcourse.report.analyse.answers import Answers
-from uqcourse.report.analyse.findings import Advice, Verdict
+from uqcourse.report.analyse.findings import Advice, Judgement
 from uqcourse.report.read.predictions import Predictions
 
 FEWEST_ROWS = 100  # on fewer, a sound file can show these signs by luck
 
-NO_MISTAKES = (
-    "The model made no mistakes. Did it train on these rows, or are the labels its own predictions?"
-)
-BOLD_GUESSES = (
-    "It is sure of itself, yet no better than chance. Were the rows shuffled apart from their "
-    "labels, or the classes put in another order?"
-)
-BACKWARDS = (
-    "The higher its probability, the less often the thing happens. Is this the other class's "
-    "probability, or a measure of doubt?"
-)
-CEILING = (
-    "Its confidence stops just where that of a softmax of probabilities would. "
-    "Was softmax (or a sigmoid) applied twice?"
-)
-CERTAINTIES = "Every probability is 0 or 1. Are these predicted labels?"
 
-
-def suspicions(
-    data: Predictions, answers: Answers, verdict: Verdict, advice: Advice | None
+def data_warnings(
+    data: Predictions, answers: Answers, verdict: Judgement, advice: Advice | None
 ) -> tuple[str, ...]:
+    """A question for each sign that is seen."""
     if len(data) < FEWEST_ROWS:
         return ()
     ranking = _ranking(data, answers) if verdict.off else 0.0
     is_backwards = ranking < -2
-    # A strong class bias also scores no better than chance, but the rows still rank well.
+    # A strong class bias also scores no better than chance, but the examples still rank well.
     may_guess = verdict.off and not is_backwards and not (data.is_binary and ranking > 1)
     signs = {
-        NO_MISTAKES: answers.correct.all(),
-        BACKWARDS: is_backwards,
-        BOLD_GUESSES: may_guess and _guesses_boldly(data, answers, advice),
-        CEILING: verdict.off and _has_ceiling(data, answers),
-        CERTAINTIES: data.rounding.only_certainties,
+        "The model made no mistakes. Did it train on these examples, or are the labels its own "
+        "predictions?": answers.correct.all(),
+        "The higher its probability, the less often the thing happens. Is this the other class's "
+        "probability, or a measure of uncertainty?": is_backwards,
+        "It is confident, yet no better than chance. Were the labels shuffled, or the classes put "
+        "in another order?": may_guess and _guesses_boldly(data, answers, advice),
+        "Its confidence stops just where that of a softmax of probabilities would. Was softmax "
+        "(or a sigmoid) applied twice?": verdict.off and _has_ceiling(data, answers),
+        "Every probability is 0 or 1. Are these predicted labels?": data.rounding.only_certainties,
     }
     return tuple(question for question, seen in signs.items() if seen)
 
@@ -67,7 +55,7 @@ def _guesses_boldly(data: Predictions, answers: Answers, advice: Advice | None) 
     repaired_accuracy = max(each.accuracy for each in advice.candidates) if advice else 0.0
     if repaired_accuracy > true_shares.max() + 2 / np.sqrt(n):
         return False
-    # A sound model of a rare event is no better than chance either, but it does not boast.
+    # A sound model of a rare event is no better than chance either, but it is not overconfident.
     return bool(accuracy <= chance + luck and answers.confidence.mean() > accuracy + 0.2)
 
 

@@ -11,7 +11,7 @@ PROBS = uq.softmax(LOGITS)
 @pytest.mark.parametrize(
     ("arguments", "question"),
     [
-        ((PROBS, PROBS.argmax(axis=1)), "train on these rows"),
+        ((PROBS, PROBS.argmax(axis=1)), "train on these examples"),
         ((PROBS, np.roll(LABELS, 1)), "shuffled"),
         ((np.roll(PROBS, 1, axis=1), LABELS), "another order"),
         ((uq.softmax(PROBS).round(2), LABELS), "applied twice"),
@@ -53,7 +53,7 @@ def test_a_strong_class_bias_is_not_taken_for_shuffled_labels():
     logits[:, 1] += 2  # it now always says 1
     report = audit(logits, labels, "logits")
     assert report.figures["warnings"] == []
-    assert "Temperature is not enough. Use Platt scaling" in report._repr_html_()
+    assert "Use Platt scaling" in report._repr_html_()
 
 
 @pytest.mark.parametrize("kind", ["probs", "confidence"])

@@ -220,7 +220,7 @@ def test_data_is_each_students_own_and_the_rest_is_private(kit, desk, runs):
     assert main(["handout", "course/week.py", "in/b.ipynb", "--out", "handout"]) == 0
     names = sorted(path.name for path in Path("handout").rglob("*.*"))
     assert names == ["rows.csv", "week.ipynb", "week_checks.py"]
-    assert runpy.run_path("handout/week_checks.py")["exercise"]._task("look_up").examples == []
+    assert runpy.run_path("handout/week_checks.py")["exercise"]._task("look_up").cases(0) == []
 
 
 @pytest.mark.parametrize("name", ["helpers.py", "data/rows.csv", "offset.txt"])

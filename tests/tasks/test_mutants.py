@@ -15,12 +15,12 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
+from mutants import mutants
 
 from uqcourse.tasks.engine.calling import Outcome, call
 from uqcourse.tasks.engine.catalogue import load_assignments
-from uqcourse.tasks.engine.diagnosis.edits import near_misses
-from uqcourse.tasks.engine.diagnosis.variants import changed
-from uqcourse.tasks.engine.judging import is_right, mark
+from uqcourse.tasks.engine.comparing import is_right
+from uqcourse.tasks.engine.judging import mark
 
 ROOT = Path(__file__).parents[2]
 SEEDS = range(int(os.environ.get("UQCOURSE_MUTANT_SEEDS", 5)))
@@ -38,10 +38,9 @@ RESULT_CHANGES = {
 }
 
 
-def changed_answers(task):
+def changed_answers(lecture, task):
     """Pairs of a change and the function that it gives."""
-    for variant in changed(task, near_misses):
-        yield variant.changes[0].change, variant.function
+    yield from mutants(lecture, task)
     for change, alter in RESULT_CHANGES.items():
         yield change, partial(altered, task.reference, alter)
 
@@ -52,7 +51,7 @@ def altered(function, alter, *arguments):
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_changed_answer_is_refused_on_every_seed_or_is_known_to_be_harmless(name):
-    _, task = TASKS[name]
+    lecture, task = TASKS[name]
 
     @cache
     def paper(seed):
@@ -63,7 +62,7 @@ def test_a_changed_answer_is_refused_on_every_seed_or_is_known_to_be_harmless(na
 
     survivors = {
         change
-        for change, function in changed_answers(task)
+        for change, function in changed_answers(lecture, task)
         if any(passes(function, seed) for seed in SEEDS)
     }
     listed = [entry["changes"] for entry in HARMLESS if name in entry["tasks"]]
@@ -83,13 +82,13 @@ def test_every_other_letter_in_the_question_is_refused_and_explained(name):
 
 def test_a_diagnosis_that_confuses_any_two_faults_is_refused():
     _, task = TASKS["name_the_fault"]
-    CLUES = task.reference.__globals__["CLUES"]
+    faults = task.reference.__globals__["CLUES"]
     for seed in SEEDS:
         cases = task.cases(seed)
         truths = [call(task.reference, case).value for case in cases]
-        assert set(truths) == set(CLUES)
+        assert set(truths) == set(faults)
         for case, truth in zip(cases, truths, strict=True):
             accepted = [
-                said for said in CLUES if is_right(task, case, Outcome("value", said), truth)
+                said for said in faults if is_right(task, case, Outcome("value", said), truth)
             ]
             assert accepted == [truth]

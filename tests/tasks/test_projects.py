@@ -3,6 +3,7 @@
 import inspect
 from types import SimpleNamespace
 
+import nbformat
 import numpy as np
 import pytest
 
@@ -12,7 +13,7 @@ from uqcourse.tasks.engine.calling import call
 from uqcourse.tasks.engine.catalogue import load_assignments
 from uqcourse.tasks.engine.judging import judge, mark
 from uqcourse.tasks.engine.tiers import measured, reached
-from uqcourse.tasks.engine.worked import solution_cells
+from uqcourse.working_copy.editions import COURSE
 
 OPEN = {task.name: task for each in load_assignments() for task in each.tasks if task.scoring}
 triage, forecast, capstone = (
@@ -100,7 +101,8 @@ def test_a_result_in_the_wrong_form_is_told_the_right_one(task):
 )
 def test_the_colleagues_code_in_the_notebook_is_what_is_exposed(project):
     (task,) = (task for task in project.tasks if not task.shows_reference)
-    (source,) = (c.source for c in solution_cells(project.name) if c.id.startswith("colleague"))
+    cells = nbformat.read(COURSE / "solutions" / f"{project.name}.ipynb", as_version=4).cells
+    (source,) = (c.source for c in cells if c.id.startswith("colleague"))
     namespace, judged = {"np": np}, inspect.getclosurevars(task.fault).nonlocals
     exec(source, namespace)
     shown = list(namespace.values())[-1]

@@ -10,10 +10,17 @@ import scipy
 
 import uqcourse as uq
 from uqcourse.bayes import rbf_kernel
+from uqcourse.tasks.engine.calling import call_all
 from uqcourse.tasks.engine.catalogue import load_assignments
-from uqcourse.tasks.engine.judging import mark
+from uqcourse.tasks.engine.judging import judge, mark
 
 TASKS = {task.name: task for assignment in load_assignments() for task in assignment.tasks}
+
+
+def judged(task, answer, seed):
+    """By its results alone, as the grader does."""
+    cases = task.cases(seed)
+    return judge(task, cases, call_all(answer, cases, task.seconds))
 
 
 def step(one_hot):
@@ -134,7 +141,6 @@ WRONG = [
     ("gap_by_prediction", gaps(lambda p, y: np.unique(y)), "occur in `labels`"),
     ("class_offset", offset(lambda z, y: y.max() + 1), "last class"),
     ("repaired_mc_dropout", dropout(np.greater), "use >="),
-    ("repaired_mc_dropout", dropout(np.greater, lambda rate: 1), "not scaled up"),
     ("passes_needed", passes(lambda x: int(x) + 1), "one too many"),
     ("paired_nll_gain", gain(abs), "dropped the sign"),
     ("repaired_aurc", aurc(np.isclose), "only close"),
@@ -173,7 +179,7 @@ RIGHT = [
 @pytest.mark.parametrize(("name", "answer", "explanation"), WRONG)
 def test_a_slip_is_refused_and_explained(name, answer, explanation):
     for seed in (0, 1):
-        verdict = mark(TASKS[name], answer, seed)
+        verdict = judged(TASKS[name], answer, seed)
         assert verdict.status == "failed"
         assert explanation in verdict.mistake, verdict.message
 
@@ -186,4 +192,6 @@ def test_its_right_neighbour_passes(name, answer):
 
 
 def test_a_near_tie_is_shown_with_the_digits_that_tell_it_apart():
-    assert "0.9999999999, 0.9999999998" in mark(TASKS["repaired_aurc"], aurc(np.isclose), 0).message
+    assert (
+        "0.9999999999, 0.9999999998" in judged(TASKS["repaired_aurc"], aurc(np.isclose), 0).message
+    )

@@ -76,8 +76,9 @@ def test_each_group_earns_its_own_points(answer, status, points):
 
 
 def test_feedback_says_which_groups_were_met_and_names_the_mistake():
-    assert mark(MEAN, np.mean, 0).message.splitlines()[-4:] == [
-        "A missing value spoils the sum.",
+    lines = mark(MEAN, np.mean, 0).message.splitlines()
+    assert lines[0] == "Not yet. A missing value spoils the sum."
+    assert lines[-3:] == [
         "  ✓ Ordinary values (3/3)",
         "  ✗ Missing values (0/2)",
         "  ✗ No values (0/1)",

@@ -1,4 +1,4 @@
-"""The slips that any task can suffer are named, on a task that lists none of them."""
+"""Slips that show in the results alone are named. A lambda has no code to look at."""
 
 from dataclasses import replace
 
@@ -7,7 +7,6 @@ import pytest
 
 import uqcourse as uq
 from uqcourse.tasks import Mistake, Task
-from uqcourse.tasks.engine.catalogue import load_assignment
 from uqcourse.tasks.engine.judging import mark
 
 
@@ -58,13 +57,8 @@ def after(reference, change):
         (mean_surprise, lambda p, y: surprises(p, y).sum(), "a sum where a mean"),
         (mean_surprise, surprises, "still has to be averaged"),
         (surprises, lambda p, y: -np.log(p[:, y]), "`[:, labels]`"),
-        (mean_surprise, lambda p, y: -np.log(p[:, y]).mean(), "`[:, labels]`"),
-        (mean_surprise, lambda p, y: mean_surprise(p.round(3), y), "round"),
-        (squared_shares, lambda p, y: p * p / np.sum(p * p, 0), "`sum` runs along the wrong axis"),
-        (squared_shares, lambda p, y: p * p / np.sum(p * p, 1), "keepdims"),
         (mean_surprise, lambda p, y: p.sum(2), "fewer axes"),
         (mean_surprise, lambda p, y: surprises(p, y)[y > 9].mean(), "a mean of no rows"),
-        (squared_shares, lambda p, y: p / np.sum(p * p, 0), "these two slips"),
     ],
 )
 def test_a_general_slip_is_named(reference, answer, words):
@@ -74,40 +68,21 @@ def test_a_general_slip_is_named(reference, answer, words):
         assert verdict.mistake in verdict.message
 
 
-def test_a_general_slip_is_named_on_top_of_a_known_mistake():
+def test_a_known_mistake_is_not_named_for_an_error_that_it_only_shares_the_type_of():
+    mistake = Mistake(lambda p, y: p[len(p)], "One row too far.")
+    known = replace(task(mean_surprise), mistakes=(mistake,))
+    assert mark(known, lambda p, y: p[len(p)], 0).mistake == "One row too far."
+    assert "too far" not in mark(known, lambda p, y: p[0, 0, 0], 0).mistake
+
+
+def test_a_known_mistake_must_give_every_wrong_result():
     def top(probs, labels):
         return -np.log(probs.max(axis=1)).mean()
 
     known = replace(task(mean_surprise), mistakes=(Mistake(top, "Use the true class."),))
-    said = mark(known, lambda p, y: top(p, y) / np.log(2), 0).mistake
-    assert "Use the true class." in said
-    assert "in bits" in said
-
-
-def test_a_slip_inside_a_known_mistake_is_named_with_it():
-    mistake = Mistake(lambda p, y: -np.log(p.max(axis=1)).mean(), "Use the true class.")
-    known = replace(task(mean_surprise), mistakes=(mistake,))
-    said = mark(known, lambda p, y: -np.log(p.max(axis=0)).mean(), 0).mistake
-    assert said.endswith("- Use the true class.\n- `max` runs along the wrong axis.")
-
-
-def test_a_slip_that_turns_a_known_mistake_round_is_not_given_its_words():
-    def ties_broken_badly(confidence, correct):
-        errors = ~correct[np.lexsort((correct, -confidence))]
-        return np.mean(np.cumsum(errors) / np.arange(1, len(errors) + 1))
-
-    ours = load_assignment("06_selective_prediction").task("repaired_aurc")
-    assert "right answers first" not in mark(ours, ties_broken_badly, 0).message
-
-
-def test_a_slip_in_a_step_that_only_the_worked_solution_has_is_named():
-    def ece(confidence, correct, n_bins):
-        gaps = (confidence - correct)[np.argsort(confidence)].reshape(n_bins, -1)
-        return np.abs(np.median(gaps, axis=1)).mean()
-
-    assert (
-        "median" in mark(load_assignment("03_calibration").task("equal_mass_ece"), ece, 0).mistake
-    )
+    assert mark(known, lambda p, y: top(p, y) + (len(y) == 40), 0).mistake == ""
+    partly = mark(known, lambda p, y: (top if len(y) > 3 else mean_surprise)(p, y), 0)
+    assert partly.mistake == "Use the true class."
 
 
 @pytest.mark.parametrize("reference", [surprises, mean_surprise, squared_shares, lead_and_count])

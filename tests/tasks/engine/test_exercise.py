@@ -10,6 +10,7 @@ import uqcourse as uq
 from uqcourse._internal.notes import Note
 from uqcourse.tasks import Assignment, Exercise
 from uqcourse.tasks.engine.catalogue import load_assignment
+from uqcourse.tasks.engine.judging import mark
 
 EXPECTED_MISTAKES = load_assignment("00_start_here").task("expected_mistakes")
 REPAIRED_ECE = load_assignment("03_calibration").task("repaired_ece")
@@ -41,14 +42,15 @@ def learner(monkeypatch):
     [
         ("return (1 - c).sum()", "Correct."),
         ("c -= 1; return -c.sum()", "Correct."),
+        ("c -= 1; return -c.sum()", "Note: your function changes `confidence` in place"),
         ("print('x', file=sys.stderr); return sum(1 - x for x in c)", "Correct."),
         ("raise NotImplementedError()", "Not attempted."),
         (
             "return c.sum()",
-            "`confidence = [0.9, 0.8, 0.5]`\nyou return `2.2`; expected `0.8`.\nThat",
+            "get right.\nYou return `2.2`; expected `0.8`.\nThe input was:\n    `confidence",
         ),
         ("return 1 - c", "has shape (3,), and should have shape ()"),
-        ("print(c.sum())", "does not hand it back.\nYour function printed:\n2.2"),
+        ("print(c.sum())", "Your function printed:\n2.2"),
         ("return c[99]", "raises IndexError"),
         ("sys.exit()", "raises SystemExit"),
         ("return {'a': 1}", "the result is a dict"),
@@ -82,3 +84,21 @@ def test_progress_follows_the_answers_as_they_stand(learner):
 def test_a_misspelt_name_lists_the_right_ones(learner):
     with pytest.raises(ValueError, match=NAME):
         learner("exercise.check('expected_mistake')")
+
+
+@pytest.mark.parametrize("is_private", [False, True])
+def test_only_the_last_hint_of_a_course_task_opens_its_solution(learner, monkeypatch, is_private):
+    pages = []
+    monkeypatch.setattr("IPython.display.display", lambda page: pages.append(page.data))
+    course = load_assignment("03_calibration")
+    exercise = Exercise(replace(course) if is_private else course)  # a copy has the same name
+    for _ in REPAIRED_ECE.hints:
+        assert not pages
+        exercise.hint("repaired_ece")
+    assert len(pages) == (0 if is_private else 1)
+    for page in pages:
+        assert page.startswith("<details>")
+        assert "SOLUTION" not in page
+        shown = page.split("```")[1].removeprefix("python")
+        exec(shown, names := {"np": np})
+        assert mark(REPAIRED_ECE, names["repaired_ece"], 0).status == "passed"

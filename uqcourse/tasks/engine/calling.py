@@ -1,9 +1,11 @@
 """Call: run the learner's function, and keep plain data about each call."""
 
 import copy
+import ctypes
 import inspect
 import io
 import re
+import threading
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
@@ -15,7 +17,6 @@ import numpy as np
 
 from uqcourse._internal.frameworks import as_array
 from uqcourse.tasks.engine.credit import Case
-from uqcourse.tasks.engine.deadline import TimeUp, within
 from uqcourse.tasks.engine.forbidding import watching_for
 
 MAX_RESULT_VALUES = 1_000_000
@@ -31,6 +32,30 @@ class Outcome(NamedTuple):
     value: Any = None  # the result; the error's type; or the function that was handed the work
     detail: str = ""  # of an error; or the first warning on the way to a value
     printed: str = ""
+    overwritten: int | None = None  # the position of an argument that the call changed
+
+    @property
+    def is_data_error(self) -> bool:
+        """Whether it raised an error that an unusual input, such as an absent class, can cause."""
+        errors = ("IndexError", "KeyError", "ValueError", "ZeroDivisionError")
+        return self.kind == "error" and self.value in errors
+
+
+class TimeUp(BaseException):
+    """Stops a call. It is not an Exception, so a learner's `except Exception` lets it through."""
+
+
+def within(seconds: float, job: Callable[[], Any]) -> Any:
+    """Run `job`, and raise TimeUp in it when the time is over. A call into C finishes first."""
+    target = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(TimeUp)
+    timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, target)
+    timer.daemon = True
+    timer.start()
+    try:
+        return job()
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 def call_all(
@@ -62,7 +87,8 @@ def call_all(
 
 
 def call(function: Callable[..., Any], arguments: Case) -> Outcome:
-    printed = _Head()
+    """Call `function` on a copy of the arguments, and catch its errors and its output."""
+    printed, given = _Head(), copy.deepcopy(arguments)
     # nbgrader gives no marks to a cell that writes to stderr.
     with (
         redirect_stdout(printed),
@@ -70,9 +96,10 @@ def call(function: Callable[..., Any], arguments: Case) -> Outcome:
         warnings.catch_warnings(record=True, action="default") as warned,
     ):
         try:
-            value = plain(function(*copy.deepcopy(arguments)))
+            value = plain(function(*given))
             warning = str(warned[0].message)[:MAX_LINE_CHARACTERS] if warned else ""
-            return Outcome("value", value, warning, printed.getvalue())
+            changed = (at for at, old in enumerate(arguments) if _differ(old, given[at]))
+            return Outcome("value", value, warning, printed.getvalue(), next(changed, None))
         except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             if type(error) is NotImplementedError:
@@ -81,6 +108,19 @@ def call(function: Callable[..., Any], arguments: Case) -> Outcome:
             if len(frames) > 1 and frames[1].filename != __file__ and frames[1].line:
                 detail += f"\nin the line `{frames[1].line[:MAX_LINE_CHARACTERS]}`"
             return Outcome("error", type(error).__name__, detail, printed.getvalue())
+
+
+def _differ(old: Any, new: Any) -> bool:
+    """Whether the numbers in an array, a list or a network have changed."""
+    if hasattr(old, "state_dict"):
+        old, new = list(old.state_dict().values()), list(new.state_dict().values())
+    if isinstance(old, list | tuple):
+        return len(old) != len(new) or any(map(_differ, old, new))
+    if (isinstance(old, np.ndarray | Real) and np.asarray(old).dtype != object) or hasattr(
+        old, "detach"
+    ):
+        return as_array(old).tobytes() != as_array(new).tobytes()
+    return False
 
 
 def _refusal(error: BaseException) -> str:

@@ -1,12 +1,38 @@
-"""When two plain results count as the same."""
+"""Compare: say when two plain results are the same, and when one call's outcome is right."""
 
 from typing import Any
 
 import numpy as np
 
 from uqcourse._internal.frameworks import as_array
+from uqcourse.tasks.engine.calling import Outcome
+from uqcourse.tasks.engine.credit import Case
+from uqcourse.tasks.engine.definition import Task
 
 Array = np.ndarray[Any, Any]
+WRONG_FORM = "That is not the form of result that the task asks for."
+FORM_ERRORS = (TypeError, ValueError, IndexError, OverflowError)
+
+
+def is_right(task: Task, case: Case, outcome: Outcome, expected: Any) -> bool:
+    """Whether one call's outcome is acceptable, given the reference's result."""
+    if task.may_raise and outcome.is_data_error:
+        return task.may_raise(*case)
+    if outcome.kind != "value" or outcome.value is None:
+        return False
+    if task.fault:
+        return not fault_in(task, case, outcome)
+    return same(outcome.value, expected, task.tolerance)
+
+
+def fault_in(task: Task, case: Case, outcome: Outcome) -> str:
+    """What a task with many right answers has against this result, if anything."""
+    if task.fault is None or outcome.kind != "value" or outcome.value is None:
+        return ""
+    try:
+        return task.fault(outcome.value, *case) or ""
+    except FORM_ERRORS:
+        return WRONG_FORM
 
 
 def same(actual: Any, expected: Any, tolerance: float) -> bool:

@@ -11,7 +11,7 @@ Cases = Iterator[Case]
 Inputs = Callable[[np.random.Generator], Cases]
 
 
-class Trial(Case):
+class MarkedCase(Case):
     """The arguments of one call, with what only the judge knows about it."""
 
     truth: Any = None
@@ -24,9 +24,9 @@ class Trial(Case):
 
 def with_truth(*arguments: Any, truth: Any) -> Case:
     """A case whose `truth`, such as the labels, goes only to `Scoring.measure`."""
-    trial = Trial(arguments)
-    trial.truth = truth
-    return trial
+    case = MarkedCase(arguments)
+    case.truth = truth
+    return case
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from uqcourse.tasks.engine.credit import Case, Group, Inputs, Scoring, Trial
+from uqcourse.tasks.engine.credit import Case, Group, Inputs, MarkedCase, Scoring
 from uqcourse.tasks.engine.forbidding import watched_name
 from uqcourse.tasks.engine.home import Home
 
@@ -36,7 +36,7 @@ class Task:
     mistakes: tuple[Mistake, ...] = ()
     hints: tuple[str, ...] = ()  # from a nudge to nearly the answer
     praise: str = ""  # what to take away, shown on success
-    forbidden: tuple[Callable[..., Any], ...] = ()  # functions or classes that would do the work
+    forbidden: tuple[Any, ...] = ()  # functions or classes that would do the work
     tolerance: float = 1e-5  # relative; a tenth of it is allowed as an absolute error
     # Where many answers are right: fault(value, *arguments) says what is wrong, or gives None.
     fault: Callable[..., str | None] | None = None
@@ -70,12 +70,12 @@ class Task:
             return list(self.inputs(rng))
         cases: list[Case] = []
         for number, group in enumerate(self.groups):
-            trials = [Trial(case) for case in group.inputs(rng)]
-            if not trials:
+            marked = [MarkedCase(case) for case in group.inputs(rng)]
+            if not marked:
                 raise ValueError(f"The group {group.title!r} of task {self.name} has no cases.")
-            for trial in trials:
-                trial.group = number
-            cases += trials
+            for case in marked:
+                case.group = number
+            cases += marked
         return cases
 
     @property

@@ -1,8 +1,10 @@
 """What a learner calls in an exercise notebook: check, hint, review and progress."""
 
-import inspect
 import os
+import sys
+import traceback
 from collections import Counter
+from typing import Any
 
 from uqcourse._internal import checks
 from uqcourse._internal.extras import require
@@ -11,9 +13,9 @@ from uqcourse.claims import seed
 from uqcourse.tasks.engine.catalogue import is_of_course, load_assignment
 from uqcourse.tasks.engine.definition import Assignment, Task
 from uqcourse.tasks.engine.judging import Verdict, mark
-from uqcourse.tasks.engine.reviewing import rubric_page
 from uqcourse.tasks.engine.showing import TONE_OF
-from uqcourse.tasks.engine.staleness import cell_watcher
+from uqcourse.tasks.engine.stale_cells import cell_watcher
+from uqcourse.tasks.engine.worked import rubric_page, solution_page
 
 
 class Exercise:
@@ -22,20 +24,18 @@ class Exercise:
     def __init__(self, assignment: str | Assignment) -> None:
         self.assignment = load_assignment(assignment) if isinstance(assignment, str) else assignment
         require(*self.assignment.needs)
-        self._answers = inspect.stack(context=0)[1].frame.f_globals
-        # nbgrader runs each cell once, from the top, so nothing is left from an earlier run.
-        self._cells = None if _under_nbgrader() else cell_watcher(self._answers)
+        cell_watcher(_callers_names())  # from now on
         self._hints_given: Counter[str] = Counter()
         self._own_marks: dict[str, float] = {}
 
     def check(self, name: str) -> None:
         """Tries your function called `name` on several inputs, and says how it went."""
         task = self._task(name)
-        verdict = self._mark(task)
+        verdict = self._mark(task, explains=True)
         text = verdict.message
         if task.hints and verdict.status not in ("passed", "not run"):
             text += f'\nFor a hint, run `exercise.hint("{task.name}")` in a new cell.'
-        Note(TONE_OF[verdict.status], text, verdict.measures).show()
+        Note(self._tone(task, verdict), text, verdict.measures).show()
         # nbgrader gives full marks to any cell that does not raise.
         if verdict.status != "passed" and _under_nbgrader():
             raise AssertionError(verdict.message)
@@ -48,7 +48,12 @@ class Exercise:
         return verdict.status == "passed"
 
     def hint(self, name: str) -> None:
-        """Shows one more hint each time that you run it. Hints cost no points."""
+        """Shows one more hint each time that you run it. Hints cost no points.
+
+        The last one comes with the worked solution, folded, unless the assignment is private.
+        """
+        from IPython.display import Markdown, display
+
         task = self._task(name)
         self._hints_given[task.name] += 1
         hints, total = task.hints[: self._hints_given[task.name]], len(task.hints)
@@ -56,6 +61,8 @@ class Exercise:
         if len(hints) < total:
             lines.append("Run this again for the next hint.")
         Note("info", "\n".join(lines) or "This task has no hints.").show()
+        if len(hints) == total and (page := solution_page(self.assignment, task)):
+            display(Markdown(page))
 
     def review(self, name: str, points: float | None = None) -> None:
         """Shows a written answer's rubric and a model answer. `points` is your own mark."""
@@ -98,11 +105,25 @@ class Exercise:
     def _task(self, name: str) -> Task:
         return self.assignment.task(getattr(name, "__name__", name))  # the function itself will do
 
-    def _mark(self, task: Task) -> Verdict:
-        reason = self._cells.why_stale(task.name) if self._cells else None
-        if reason:
+    def _mark(self, task: Task, explains: bool = False) -> Verdict:
+        names = _callers_names()
+        # nbgrader runs each cell once, from the top, so nothing is left from an earlier run.
+        cells = None if _under_nbgrader() else cell_watcher(names)
+        if cells and (reason := cells.why_stale(task.name)):
             return Verdict("not run", f"Not checked. {reason}")
-        return mark(task, self._answers.get(task.name), seed())
+        return self._judge(task, names.get(task.name), explains)
+
+    def _judge(self, task: Task, function: Any, explains: bool) -> Verdict:
+        return mark(task, function, seed(), explains)
+
+    def _tone(self, task: Task, verdict: Verdict) -> str:
+        return TONE_OF[verdict.status]
+
+
+def _callers_names() -> dict[str, Any]:
+    """The globals of the notebook, which is the nearest caller outside this package."""
+    scopes = (frame.f_globals for frame, _ in traceback.walk_stack(sys._getframe()))
+    return next(names for names in scopes if names.get("__package__") != __package__)
 
 
 def _under_nbgrader() -> bool:

@@ -13,8 +13,14 @@ from uqcourse.working_copy.editions import CHECKS
 REFERENCE_FILES = tuple(str(CHECKS / start) for start in ("l0", "l1", "project_", "open_steps"))
 
 
+class WatchedName(str):
+    """A result of `watched_name`. A handout holds these in place of the functions."""
+
+
 def watched_name(tool: object) -> str:
     """The name that `tool` runs under, which is not always the one that it is imported by."""
+    if isinstance(tool, WatchedName):
+        return tool
     if inspect.isclass(tool):
         for member in vars(tool).values():
             method = _python_function(member)

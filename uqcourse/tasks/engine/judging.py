@@ -1,22 +1,29 @@
 """Judge: decide whether the plain values that came back are right, and if not, which mistake."""
 
-from collections.abc import Mapping, Sequence
+import ast
+import inspect
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from uqcourse.tasks.engine import tiers
 from uqcourse.tasks.engine.calling import Outcome, call, call_all
-from uqcourse.tasks.engine.comparing import same
-from uqcourse.tasks.engine.credit import Case, Scoring, Trial
+from uqcourse.tasks.engine.comparing import FORM_ERRORS, WRONG_FORM, fault_in, is_right
+from uqcourse.tasks.engine.credit import Case, MarkedCase, Scoring
 from uqcourse.tasks.engine.definition import Status, Task
-from uqcourse.tasks.engine.diagnosis import Caller, Evidence, diagnose, is_data_error
+from uqcourse.tasks.engine.diagnosis import Caller, Failure, from_code, from_results
+from uqcourse.tasks.engine.diagnosis.code import sources_of
 from uqcourse.tasks.engine.diagnosis.errors import meaning_of
 from uqcourse.tasks.engine.showing import checklist, failure
 
-WRONG_FORM = "That is not the form of result that the task asks for."
-FORM_ERRORS = (TypeError, ValueError, IndexError, OverflowError)
+Explain = Callable[[Failure], str] | None
+MAX_DIAGNOSIS_SECONDS = 1.7  # so that a failed check answers within 2 s of the function's own time
 
 
 class Verdict(NamedTuple):
+    """The result of checking one task."""
+
     status: Status
     message: str
     mistake: str = ""  # the diagnosis, if there is one
@@ -25,50 +32,63 @@ class Verdict(NamedTuple):
     too_good: str = ""  # for the instructor: why a scored result is better than is plausible
 
     def points(self, out_of: int) -> int:
+        """The points earned, for a task that is worth `out_of`."""
         return out_of if self.status == "passed" else self.partial_points
 
 
-def mark(task: Task, function: Any, seed: int) -> Verdict:
-    """Calls and judges in this process. `function` is None if the learner has not defined it."""
+def mark(task: Task, function: Any, seed: int, explains: bool = True) -> Verdict:
+    """Call and judge in this process. `function` is None if the learner has not defined it."""
     if function is None:
         return Verdict("not attempted", f"Not attempted. Run the cell that defines `{task.name}`.")
     cases = task.cases(seed)
-    return judge(task, cases, call_all(function, cases, task.seconds, task.forbidden_names))
+    outcomes = call_all(function, cases, task.seconds, task.forbidden_names)
+    if all(outcome.kind == "blank" for outcome in outcomes) and _has_code_beside_raise(function):
+        advice = "Delete `raise NotImplementedError()`, which stops your function."
+        return Verdict("not run", f"Not checked. {advice}")
+    explain = partial(from_code, function, time.monotonic() + MAX_DIAGNOSIS_SECONDS)
+    return judge(task, cases, outcomes, call, explain if explains else None)
 
 
 def judge(
-    task: Task, cases: Sequence[Case], outcomes: Sequence[Outcome], caller: Caller = call
+    task: Task,
+    cases: Sequence[Case],
+    outcomes: Sequence[Outcome],
+    caller: Caller = call,
+    explain: Explain = from_results,
 ) -> Verdict:
-    """`caller` runs the reference and the mistakes; for a class, pass one that remembers."""
+    """Judge the outcomes. `caller` runs the reference and the mistakes, and may remember them."""
     if unfinished := _unfinished(task, cases, outcomes):
         return unfinished
     if task.scoring:
-        return _scored(task, task.scoring, cases, outcomes, caller)
-    expected = [_expected(task, case, caller) for case in cases]
+        return _scored(task, task.scoring, cases, outcomes, caller, explain)
+    references = [_reference(task, case, caller) for case in cases]
+    expected, note = [each.value for each in references], _overwriting(task, outcomes, references)
     failing = [
-        index
-        for index, outcome in enumerate(outcomes)
-        if not is_right(task, cases[index], outcome, expected[index])
+        i for i, each in enumerate(outcomes) if not is_right(task, cases[i], each, expected[i])
     ]
     if not failing:
-        return Verdict("passed", f"Correct. {task.praise}".strip())
+        return Verdict("passed", "\n".join([f"Correct. {task.praise}".strip(), *note]))
 
-    explanation = diagnose(Evidence(task, cases, outcomes, failing, caller))
-    first = failing[0]
-    reason = _fault(task, cases[first], outcomes[first])
-    message = failure(task, cases[first], outcomes[first], expected[first], reason, explanation)
-    missed = {case.group for case in (cases[i] for i in failing) if isinstance(case, Trial)}
+    why = explain(Failure(task, cases, outcomes, expected, failing, caller)) if explain else ""
+    case, outcome = cases[failing[0]], outcomes[failing[0]]
+    message = failure(task, case, outcome, expected[failing[0]], fault_in(task, case, outcome), why)
+    missed = {case.group for case in (cases[i] for i in failing) if isinstance(case, MarkedCase)}
     parts = [(group.title, group.points, n not in missed) for n, group in enumerate(task.groups)]
     points = sum(points for _, points, met in parts if met)
-    message = "\n".join([message, *checklist(parts)])
-    return Verdict("partial" if points else "failed", message, explanation, points)
+    message = "\n".join([message, *note, *checklist(parts)])
+    return Verdict("partial" if points else "failed", message, why, points)
 
 
 def _scored(
-    task: Task, scoring: Scoring, cases: Sequence[Case], outcomes: Sequence[Outcome], caller: Caller
+    task: Task,
+    scoring: Scoring,
+    cases: Sequence[Case],
+    outcomes: Sequence[Outcome],
+    caller: Caller,
+    explain: Explain,
 ) -> Verdict:
     for case, outcome in zip(cases, outcomes, strict=True):
-        reason = _fault(task, case, outcome)
+        reason = fault_in(task, case, outcome)
         if reason or outcome.kind != "value" or outcome.value is None:
             meaning = meaning_of(outcome)
             return Verdict("failed", failure(task, case, outcome, None, reason, meaning), meaning)
@@ -76,8 +96,8 @@ def _scored(
         yours = tiers.measured(scoring, cases, [outcome.value for outcome in outcomes])
     except FORM_ERRORS:
         return Verdict("failed", failure(task, cases[0], outcomes[0], None, WRONG_FORM, ""))
-    systems = {tiers.YOURS: yours}
-    for name, baseline in scoring.baselines.items():
+    systems = {"yours": yours}
+    for name, baseline in scoring.baselines.items() if explain else ():
         systems[name] = tiers.measured(scoring, cases, [caller(baseline, c).value for c in cases])
 
     reached, lines = tiers.reached(scoring, yours), tiers.ladder(scoring, yours)
@@ -85,21 +105,10 @@ def _scored(
     if len(reached) == len(scoring.tiers):
         message = "\n".join([f"Correct. {task.praise}".strip(), *lines])
         return Verdict("passed", message, measures=systems, too_good=too_good)
-    points = sum(tier.points for tier in reached)
-    explanation = diagnose(Evidence(task, cases, outcomes, list(range(len(cases))), caller))
-    message = "\n".join([f"Not yet. {explanation}".strip(), *lines])
-    status: Status = "partial" if points else "failed"
-    return Verdict(status, message, explanation, points, systems, too_good)
-
-
-def is_right(task: Task, case: Case, outcome: Outcome, expected: Any) -> bool:
-    if task.may_raise and is_data_error(outcome):
-        return task.may_raise(*case)
-    if outcome.kind != "value" or outcome.value is None:
-        return False
-    if task.fault:
-        return not _fault(task, case, outcome)
-    return same(outcome.value, expected, task.tolerance)
+    points, every = sum(tier.points for tier in reached), list(range(len(cases)))
+    why = explain(Failure(task, cases, outcomes, [], every, caller)) if explain else ""
+    message = "\n".join([f"Not yet. {why}".strip(), *lines])
+    return Verdict("partial" if points else "failed", message, why, points, systems, too_good)
 
 
 def _unfinished(task: Task, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> Verdict | None:
@@ -119,18 +128,24 @@ def _unfinished(task: Task, cases: Sequence[Case], outcomes: Sequence[Outcome]) 
     return None
 
 
-def _expected(task: Task, case: Case, caller: Caller) -> Any:
+def _has_code_beside_raise(function: Any) -> bool:
+    bodies: Any = [ast.parse(source.tidy).body[0] for source in sources_of(function)[:1]]
+    return any(len(each.body) > 1 and "NotImplemented" in ast.dump(each) for each in bodies)
+
+
+def _overwriting(task: Task, outcomes: Sequence[Outcome], expected: Sequence[Outcome]) -> list[str]:
+    """A note if the answer changes an argument that the reference leaves alone."""
+    changed = {each.overwritten for each in outcomes} - {each.overwritten for each in expected}
+    return [
+        f"Note: your function changes `{name}` in place, so whoever calls it loses the original. "
+        "Work on a copy."
+        for position, name in enumerate(inspect.signature(task.reference).parameters)
+        if position in changed
+    ]
+
+
+def _reference(task: Task, case: Case, caller: Caller) -> Outcome:
     reference = caller(task.reference, case)
     if reference.kind != "value":
         raise RuntimeError(f"The reference of task {task.name} fails: {reference}")
-    return reference.value
-
-
-def _fault(task: Task, case: Case, outcome: Outcome) -> str:
-    """What a task with many right answers has against this result, if anything."""
-    if task.fault is None or outcome.kind != "value" or outcome.value is None:
-        return ""
-    try:
-        return task.fault(outcome.value, *case) or ""
-    except FORM_ERRORS:
-        return WRONG_FORM
+    return reference

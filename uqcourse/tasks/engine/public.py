@@ -4,7 +4,6 @@ Students keep the files that `uqcourse handout` wrote, so these names and fields
 """
 
 import inspect
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from uqcourse._internal.notes import Note
-from uqcourse.tasks.engine.calling import call_all
 from uqcourse.tasks.engine.credit import Case
-from uqcourse.tasks.engine.definition import Task
-from uqcourse.tasks.engine.judging import Verdict, judge
-from uqcourse.tasks.engine.showing import TONE_OF
-from uqcourse.tasks.engine.staleness import cell_watcher
+from uqcourse.tasks.engine.definition import Assignment, Task
+from uqcourse.tasks.engine.exercise import Exercise
+from uqcourse.tasks.engine.forbidding import WatchedName
+from uqcourse.tasks.engine.judging import Verdict, mark
 
 RIGHT = "Right on the public examples. Marking uses other inputs, so test the edge cases yourself."
 RUNS = "It gives a result. Whether that is right is judged only when it is marked."
@@ -38,20 +36,19 @@ class Public:
     tolerance: float
     seconds: float
 
-    def mark(self, function: Any) -> Verdict:
-        if function is None:
-            return Verdict("not attempted", f"Run the cell that defines `{self.name}`.")
-        if not self.examples:
+    def mark(self, function: Any, explains: bool = True) -> Verdict:
+        """Try a function on the examples. It is None if the student has not defined it."""
+        if function is not None and not self.examples:
             if inspect.isfunction(function) and "NotImplementedError" in function.__code__.co_names:
                 return Verdict("not attempted", "Not attempted.")
             return Verdict("passed", UNCHECKED)
-        outcomes = call_all(function, self.examples, self.seconds, self.forbidden)
-        verdict = judge(self._as_task(), self.examples, outcomes)
-        if verdict.status == "passed":
-            return Verdict("passed", RIGHT if self.results else RUNS)
-        return verdict
+        verdict = mark(self.as_task(), function, 0, explains)
+        # Its first line says "Correct", which a few examples cannot show.
+        lines = [RIGHT if self.results else RUNS, *verdict.message.split("\n")[1:]]
+        return Verdict("passed", "\n".join(lines)) if verdict.status == "passed" else verdict
 
-    def _as_task(self) -> Task:
+    def as_task(self) -> Task:
+        """A task whose reference looks up the results of the examples."""
         results = dict(zip(map(literal, self.examples), self.results, strict=False))
 
         def look_up(*arguments: Any) -> Any:
@@ -75,58 +72,33 @@ class Public:
             fault=None if results else not_an_option,
             shows_reference=bool(results),
             options=tuple(self.options),
+            hints=tuple(self.hints),
+            forbidden=tuple(map(WatchedName, self.forbidden)),
             tolerance=self.tolerance,
             seconds=self.seconds,
         )
 
 
-class Checks:
-    """Takes the place of `Exercise` in a handout."""
+class Checks(Exercise):
+    """Takes the place of `Exercise` in a handout, and tries only the public examples."""
 
     def __init__(self, *tasks: Public) -> None:
-        self._tasks = {task.name: task for task in tasks}
-        self._hints_given: Counter[str] = Counter()
-
-    def check(self, name: str) -> None:
-        """Tries your function called `name` on the public examples."""
-        self._show(self._task(name), _callers_names())
-
-    def solved(self, name: str) -> bool:
-        """Whether its public check passes: guards a cell that puts your function to use."""
-        task = self._task(name)
-        return task.mark(_callers_names().get(task.name)).status == "passed"
-
-    def hint(self, name: str) -> None:
-        """Shows one more hint each time that you run it."""
-        task = self._task(name)
-        self._hints_given[task.name] += 1
-        given = enumerate(task.hints[: self._hints_given[task.name]], 1)
-        lines = [f"Hint {number} of {len(task.hints)}. {hint}" for number, hint in given]
-        Note("info", "\n".join(lines) or "This task has no hints.").show()
+        self._public = {task.name: task for task in tasks}
+        checkable = tuple(task.as_task() for task in tasks)
+        super().__init__(Assignment(name="This notebook", title="", tasks=checkable))
 
     def progress(self) -> None:
         """Runs every public check."""
-        for task in self._tasks.values():
-            self._show(task, _callers_names(), f"`{task.name}`: ")
+        for task in self.assignment.tasks:
+            verdict = self._mark(task)
+            Note(self._tone(task, verdict), f"`{task.name}`: {verdict.message}").show()
 
-    def _task(self, name: str) -> Public:
-        name = getattr(name, "__name__", name)
-        if name not in self._tasks:
-            raise ValueError(f"There is no task {name!r}. Give one of {', '.join(self._tasks)}.")
-        return self._tasks[name]
+    def _judge(self, task: Task, function: Any, explains: bool) -> Verdict:
+        return self._public[task.name].mark(function, explains)
 
-    def _show(self, task: Public, names: dict[str, Any], start: str = "") -> None:
-        cells = cell_watcher(names)
-        if cells and (reason := cells.why_stale(task.name)):
-            verdict = Verdict("not run", f"Not checked. {reason}")
-        else:
-            verdict = task.mark(names.get(task.name))
-        is_unjudged = verdict.status == "passed" and not task.results
-        Note("info" if is_unjudged else TONE_OF[verdict.status], start + verdict.message).show()
-
-
-def _callers_names() -> dict[str, Any]:
-    return inspect.stack(context=0)[2].frame.f_globals
+    def _tone(self, task: Task, verdict: Verdict) -> str:
+        is_unjudged = verdict.status == "passed" and not task.shows_reference
+        return "info" if is_unjudged else super()._tone(task, verdict)
 
 
 def literal(value: Any) -> str:

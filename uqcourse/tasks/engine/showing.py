@@ -42,15 +42,21 @@ def shown(value: Any, digits: int = DIGITS) -> str:
 def failure(
     task: Task, case: Case, outcome: Outcome, expected: Any, reason: str, explanation: str
 ) -> str:
-    """`reason` comes from the task's `fault`, and `explanation` from a known mistake."""
+    """The message for a wrong answer: the problem, the result, and last the input.
+
+    `reason` comes from the task's `fault`, and `explanation` from the diagnosis.
+    """
     if task.options:
         letters = ", ".join(f'"{letter}"' for letter in task.options)
         advice = explanation or f"Return one of the letters {letters}."
         lines = [f"Not yet. {advice}"]
     else:
-        lines = ["Not yet. For", *_arguments(task, case), _result(task, outcome, expected, reason)]
-        if explanation:
-            lines.append(explanation)
+        problem = "\n".join(filter(None, [explanation, reason, _result(task, outcome, expected)]))
+        lines = [
+            f"Not yet. {problem}",
+            *(["The input was:"] if case else []),
+            *_arguments(task, case),
+        ]
     if outcome.printed:
         lines.append(f"Your function printed:\n{outcome.printed.rstrip()}")
     return "\n".join(lines)
@@ -83,27 +89,23 @@ def _digits_to_tell_apart(value: Any) -> int:
     return DIGITS
 
 
-def _result(task: Task, outcome: Outcome, expected: Any, reason: str) -> str:
+def _result(task: Task, outcome: Outcome, expected: Any) -> str:
     if outcome.kind == "blank":
-        return "your function reaches `raise NotImplementedError()`."
+        return "Your function reaches `raise NotImplementedError()`."
     is_secret = task.scoring is not None or not task.shows_reference
-    wanted = "" if is_secret else f"expected `{shown(expected)}`"
     if outcome.kind != "value":
-        raises = f"your function raises {outcome.value}: {outcome.detail}"
-        return raises if is_secret else f"{wanted}, but {raises}"
-    returns = f"you return `{shown(outcome.value)}`"
-    if outcome.value is None:
-        return f"{returns}." if is_secret else f"{returns}; {wanted}."
+        wanted = "" if is_secret else f"\nThe expected result is `{shown(expected)}`."
+        return f"Your function raises {outcome.value}: {outcome.detail}{wanted}"
     if is_secret:
-        return f"{returns}. {reason}".strip()
-    if reason:
-        return f"{returns}; one right answer is `{shown(expected)}`. {reason}"
+        return f"You return `{shown(outcome.value)}`."
+    if task.fault:
+        return f"You return `{shown(outcome.value)}`; one right answer is `{shown(expected)}`."
     return _contrast(outcome.value, expected, task.tolerance)
 
 
 def _contrast(actual: Any, expected: Any, tolerance: float) -> str:
     digits = DIGITS if shown(actual) != shown(expected) else FINE_DIGITS
-    text = f"you return `{shown(actual, digits)}`; expected `{shown(expected, digits)}`."
+    text = f"You return `{shown(actual, digits)}`; expected `{shown(expected, digits)}`."
     got, wanted = as_numbers(actual), as_numbers(expected)
     if got is None or wanted is None:
         return text

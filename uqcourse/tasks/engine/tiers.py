@@ -9,8 +9,6 @@ import numpy as np
 from uqcourse.tasks.engine.credit import Case, Scoring, Tier
 from uqcourse.tasks.engine.showing import checklist, shown
 
-YOURS = "yours"
-
 
 def measured(scoring: Scoring, cases: Sequence[Case], results: Sequence[Any]) -> dict[str, float]:
     with np.errstate(all="ignore"):

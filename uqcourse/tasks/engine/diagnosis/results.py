@@ -13,7 +13,6 @@ Rule = Callable[[Array], Any]
 OFF_AN_END = "Is a range off by one?"
 A_CONSTANT = "Look for a constant that is lost or extra."
 MIN_FACTOR = 1e-3  # below it the results are just noise around 0
-NEARLY = 0.02  # relative
 MIN_VALUES_TO_FIT = 3  # different ones; a factor or an offset would fit fewer by chance
 # What the right result becomes, and the words that complete "Each of your results is ...".
 RULES: list[tuple[Rule, str]] = [
@@ -94,17 +93,6 @@ def slip_in_results(
     found = [words for rule, words in RULES if pairs.follow(rule)]
     found += [words for rule, words in UNFINISHED if pairs.lead_to_right(rule)]
     return next(iter(found or _by_a_count(pairs, cases) or _by_a_constant(pairs)), "")
-
-
-def is_nearly(theirs: Sequence[Any], rights: Sequence[Any]) -> bool:
-    """Whether every value is a little off, and none by much."""
-    got, wanted = _arrays(theirs), _arrays(rights)
-    if not got or not wanted or [x.shape for x in got] != [x.shape for x in wanted]:
-        return False
-    return all(
-        np.allclose(a, b, rtol=NEARLY, atol=NEARLY / 4, equal_nan=True)
-        for a, b in zip(got, wanted, strict=True)
-    )
 
 
 def _arrays(values: Sequence[Any]) -> list[Array]:

@@ -1,0 +1,259 @@
+"""A failed check points at the learner's own line, and looking for it does no harm."""
+
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from uqcourse.tasks import Mistake, Task
+from uqcourse.tasks.engine import judging
+from uqcourse.tasks.engine.catalogue import load_assignments
+from uqcourse.tasks.engine.diagnosis import isolating
+from uqcourse.tasks.engine.judging import mark
+
+RIGHT = '''def answer(rows, scale):
+    """The mean of each row's sum of squares, times `scale`."""
+
+    # A comment, with a letter outside ASCII: σ
+    sums = []
+    for row in rows:
+        total = 0
+        for value in row:
+            total += value**2
+        sums.append(total)
+    return scale * sum(sums) / len(sums)
+'''
+TASK = Task(
+    name="answer",
+    title="",
+    points=1,
+    inputs=lambda rng: ((rng.normal(size=(n, 3)), rng.uniform(1, 3)) for n in (2, 4, 5)),
+    reference=lambda rows, scale: scale * np.sum(rows**2) / len(rows),
+)
+COURSE = {task.name: task for assignment in load_assignments() for task in assignment.tasks}
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    """Gives the verdict on a cell, and the cell's names. A busy machine has time enough."""
+    monkeypatch.setattr(judging, "MAX_DIAGNOSIS_SECONDS", 60)
+
+    def run(source, task=TASK):
+        cell = tmp_path / f"cell_{len(list(tmp_path.glob('*.py')))}.py"
+        cell.write_text(f"import numpy as np\n{source}", "utf-8")
+        function = runpy.run_path(str(cell))[task.name]
+        return mark(task, function, 0), function.__globals__
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "line", "slip"),
+    [
+        ("    return", "        return", 11, "indentation"),
+        ("        sums.append", "    sums.append", 10, "indentation"),
+        ("+=", "=", 9, "`=` replaces"),
+        ("**2", " ^ 2", 9, "`^` is not a power"),
+        ("**2", " * 2", 9, "`*` is the wrong operator"),
+        (" / ", " // ", 11, "rounds down"),
+        ("scale *", "SCALE *", 11, "`SCALE` is not an argument"),
+        ("scale *", "1.5 *", 11, "fixed number `1.5`"),
+        ("sum(sums)", "max(sums)", 11, "`max` is the wrong function"),
+        ("append(total)", "append(value)", 10, "`value` is the wrong variable"),
+        ("total = 0", "total = 1", 7, "`1` is the wrong value"),
+        (
+            "for row in rows:\n        total = 0",
+            "total = 0\n    for row in rows:",
+            6,
+            "reset too often",
+        ),
+    ],
+)
+def test_the_line_is_shown_and_the_slip_is_named_but_not_the_fix(check, right, wrong, line, slip):
+    source = RIGHT.replace(right, wrong)
+    verdict, _ = check(f"SCALE = 2.0\n{source}")
+    assert (verdict.status, verdict.points(1)) == ("failed", 0)
+    first, second = verdict.message.split("\n")[:2]
+    assert slip in first
+    assert second == f"    line {line} of `answer`: `{source.splitlines()[line - 1].strip()}`"
+
+
+def test_a_slip_in_a_helper_is_found_even_among_names_outside_ascii(check):
+    helper = "def square(σ, γ):\n    return γ * σ * 2\n"
+    verdict, _ = check(helper + RIGHT.replace("value**2", "square(value, 1)"))
+    assert "line 2 of `square`" in verdict.mistake
+
+
+def test_one_slip_that_is_made_twice_is_found(check):
+    assert "`v` is not" in check("v = 1\n" + RIGHT.replace("value**2", "v * v"))[0].mistake
+
+
+def test_without_fork_the_line_is_found_too(check, monkeypatch):
+    monkeypatch.setattr(isolating, "CAN_FORK", False)
+    assert "line 9" in check(RIGHT.replace("+=", "="))[0].mistake
+
+
+def test_an_edit_that_passes_only_this_draw_is_not_offered(check):
+    def inputs(rng):
+        yield (rng.integers(10**6),)
+
+    (value,) = replace(TASK, inputs=inputs).cases(0)[0]
+    task = replace(TASK, inputs=inputs, reference=lambda x: x % 1000)
+    verdict, _ = check(f"def answer(x):\n    return 0 * x + {value % 1000 + 1}", task)
+    assert "small change" not in verdict.mistake
+
+
+def test_a_typo_is_not_given_the_words_of_a_known_mistake_that_fits_its_values(check):
+    last = Mistake(lambda rows, scale: scale * np.mean(rows[:, -1] ** 2), "You slice one column.")
+    doubled = Mistake(lambda rows, scale: scale * 2 * rows.sum() / len(rows), "Square them.")
+    task = replace(TASK, mistakes=(last, doubled))
+    assert "slice" not in check(RIGHT.replace("+=", "="), task)[0].mistake
+    assert check(RIGHT.replace("**2", " * 2"), task)[0].mistake.endswith("Square them.")
+
+
+def test_a_secret_result_is_not_searched_for(check):
+    secret = replace(TASK, shows_reference=False)
+    assert check(RIGHT.replace("+=", "="), secret)[0].mistake == ""
+    constant = replace(TASK, inputs=lambda rng: [()], reference=lambda: 3)
+    assert check("def answer():\n    return 2", constant)[0].mistake == ""
+
+
+@pytest.mark.parametrize(
+    ("source", "fact"),
+    [
+        (
+            "def answer(rows, scale):\n    return np.cos(rows[0, 0])",
+            "never uses its argument `scale`",
+        ),
+        ("sums = []\n" + RIGHT.replace("    sums = []\n", ""), "`sums` keeps what earlier calls"),
+        (RIGHT.replace("    sums = []\n", "").replace("e):", "e, sums=[]):"), "`sums` keeps"),
+        ("def answer(r, s):\n    for x in r:\n        return np.cos(s)", "`return` is inside"),
+    ],
+)
+def test_a_fact_is_told_where_no_edit_passes(check, source, fact):
+    assert fact in check(source)[0].mistake
+
+
+def test_an_argument_that_the_right_answer_ignores_is_not_missed(check):
+    task = replace(TASK, reference=lambda rows, scale: rows.sum())
+    assert check("def answer(rows, scale):\n    return np.cos(rows[0, 0])", task)[0].mistake == ""
+
+
+@pytest.mark.parametrize("can_fork", {isolating.CAN_FORK, False})
+def test_edited_code_changes_no_variable_and_no_file(check, tmp_path, monkeypatch, can_fork):
+    monkeypatch.setattr(isolating, "CAN_FORK", can_fork)
+    log = tmp_path / "log.txt"
+    effects = f"""    calls.append(1)
+    with contextlib.suppress(OSError):
+        with open({str(log)!r}, "a") as file:
+            file.write("x")
+    sums = []
+"""
+    source = RIGHT.replace("    sums = []\n", effects).replace("+=", "=")
+    verdict, names = check(f"import contextlib\ncalls = []\n{source}")
+    assert "`=` replaces" in verdict.mistake
+    assert len(names["calls"]) == len(log.read_text("utf-8")) == len(TASK.cases(0))
+
+
+def test_edited_code_cannot_write_to_a_file_that_is_already_open(check, tmp_path):
+    log = tmp_path / "log.txt"
+    source = RIGHT.replace("    sums = []", "    log.write(b'x')\n    sums = []").replace("+=", "=")
+    _, names = check(f"log = open({str(log)!r}, 'wb', buffering=0)\n{source}")
+    names["log"].close()
+    assert log.read_bytes() == b"xxx"
+
+
+def test_edits_that_loop_for_ever_do_not_stop_the_search(check):
+    source = """def answer(rows, scale):
+    total, i = 0, 0
+    while i < len(rows):
+        total += np.sum(rows[i] ** 2)
+        i += 1
+    return scale * total / len(rows[0])
+"""
+    assert "line 6" in check(source)[0].mistake
+
+
+def endless():
+    yield "found"
+    while True:
+        pass
+
+
+def greedy():
+    yield "found"
+    hoard = [bytearray(b"x") * 10**7 for _ in range(40)]
+    yield from endless() if len(hoard) else ()
+
+
+def test_a_job_is_ended_when_its_time_or_its_memory_is_used_up(monkeypatch):
+    if not isolating.CAN_FORK:
+        pytest.skip("Another process could not import this module.")
+    assert isolating.isolated(endless, 1) == ["found"]
+    monkeypatch.setattr(isolating, "MAX_EXTRA_BYTES", 10**7)
+    assert isolating.isolated(greedy, 5) == ["found"]
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("max(1, round((pilot.std(0, ddof=1).max() / tolerance) ** 2))", "`round` rounds"),
+        ("np.sqrt(draws.var(axis=0) + noise^2)", "In Python, `^`"),
+    ],
+)
+def test_a_slip_in_a_course_task_gets_one_true_sentence(check, body, said):
+    head = (
+        "passes_needed(pilot, tolerance)"
+        if "pilot" in body
+        else "next_measurement_sd(draws, noise)"
+    )
+    verdict, _ = check(f"def {head}:\n    return {body}", COURSE[head.split("(")[0]])
+    assert verdict.mistake.startswith(said)
+    assert len(verdict.mistake.split("\n")) == 3
+
+
+TRAINING = """import torch
+import torch.nn.functional as F
+def answer(logits, labels):
+    scale = torch.ones((), requires_grad=True)
+    optimiser = torch.optim.SGD([scale], lr=0.5)
+    for _ in range(3):
+        optimiser.zero_grad()
+        scaled = logits * scale
+        F.cross_entropy(scaled, labels).backward()
+        optimiser.step()
+    return scale
+"""
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("second_slip", ["lr=0.5", "lr=0.37"], ids=["by an edit", "by a fact"])
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [
+        ("        optimiser.zero_grad()\n", "", "never cleared"),
+        ("logits * scale", "F.softmax(logits * scale, dim=1)", "logits"),
+    ],
+)
+def test_slips_in_a_training_loop_are_named(check, right, wrong, said, second_slip):
+    import torch
+
+    def inputs(rng):
+        yield torch.tensor(rng.normal(size=(4, 3))), torch.tensor([0, 1, 2, 0])
+
+    exec(TRAINING, names := {})
+    task = replace(TASK, inputs=inputs, reference=names["answer"], seconds=60)
+    source = TRAINING.replace(right, wrong).replace("lr=0.5", second_slip)
+    assert said in check(source, task)[0].mistake.split("\n")[0]
+
+
+@pytest.mark.torch
+def test_a_right_answer_that_changes_a_network_gets_a_note_but_a_change_of_mode_does_not(check):
+    import torch
+
+    task = replace(TASK, inputs=lambda rng: [(torch.nn.Linear(2, 2),)], reference=lambda net: 1)
+    verdict, _ = check("def answer(net):\n    net.bias.data += 1\n    return 1", task)
+    assert verdict.status == "passed"
+    assert "changes `net`" in verdict.message
+    assert check("def answer(net):\n    net.eval()\n    return 1", task)[0].message == "Correct."

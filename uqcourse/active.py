@@ -9,49 +9,40 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks
+from uqcourse._internal import checks
+from uqcourse._internal.blocks import by_row_blocks, row_top_two
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.nets import Network
 from uqcourse.uncertainty import decompose
-from uqcourse.uncertainty import entropy as entropy_of_rows
 
 Acquisition = Callable[[Floats], Floats]
 
 
 class History(NamedTuple):
+    """What `label_pool` labelled, and the model that it trained after each batch."""
+
     rows: Ints  # of the pool, in the order that they were labelled
     sizes: Ints  # models[i] was trained on rows[: sizes[i]]
     models: list[Network]
 
 
 def entropy(member_probs: ArrayLike) -> Floats:
-    """H(mean prediction), in nats: doubt of either kind. Settles 2009."""
-    return _of_mean(member_probs, entropy_of_rows)
+    """H(mean prediction), in nats: uncertainty of either kind. Settles 2009."""
+    return decompose(member_probs).total
 
 
+@by_row_blocks(checks.member_probs)
 def margin(member_probs: ArrayLike) -> Floats:
     """1 - (largest - second largest) of the mean prediction: 1 for a tie. Settles 2009."""
-
-    def closeness(mean: Floats) -> Floats:
-        checks.count(mean.shape[1], "The number of classes", least=2)
-        second, first = blocks.top_two(mean)
-        return 1 - (first - second)
-
-    return _of_mean(member_probs, closeness)
+    mean = checks.probability_rows(member_probs).mean(axis=0, dtype=np.float64)
+    checks.count(mean.shape[1], "The number of classes", least=2)
+    first, second = row_top_two(mean)
+    return 1 - (first - second)
 
 
 def bald(member_probs: ArrayLike) -> Floats:
     """H(mean prediction) - mean H(member's prediction), in nats. Houlsby et al. 2011."""
     return decompose(member_probs).epistemic
-
-
-def _of_mean(member_probs: ArrayLike, score: Callable[[Floats], Floats]) -> Floats:
-    members = checks.member_probs(member_probs)
-
-    def of_block(rows: slice) -> Floats:
-        return score(blocks.checked(members[:, rows]).mean(axis=0, dtype=np.float64))
-
-    return np.concatenate(blocks.each(of_block, members.shape[1], members[:, 0].size))
 
 
 def label_pool(

@@ -12,7 +12,8 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
 
-from uqcourse._internal import blocks, checks, frameworks, names, scaling, sigmoid_fit, vector_fit
+from uqcourse._internal import checks, frameworks, names, scaling, vector_fit
+from uqcourse._internal.blocks import by_row_blocks, row_max, row_pick, row_sum
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.estimator import Estimator
 from uqcourse.probabilities import softmax
@@ -75,12 +76,11 @@ class Calibrator(Estimator, ABC):
     def _logits(self, given: Floats, can_tell: bool) -> Floats:
         """Checked (N, K) logits, from the `kind` of input that this calibrator was told of."""
         if checks.option(self.kind, "kind", ("logits", "probs")) == "probs":
-            p = checks.probabilities(given, rows=given.ndim == 2).astype(np.float64)
-            if p.ndim == 1:
-                p = np.stack([1 - p, p], axis=1)
-            return np.log(np.maximum(p, LEAST_PROBABILITY))
+            p = checks.probability_rows(checks.two_columns(given))
+            return np.log(np.maximum(p, LEAST_PROBABILITY, dtype=np.float64))
         z = checks.class_logits(checks.not_probabilities(given) if can_tell else given)
-        checks.largest_logits(blocks.row_maxima(z))
+        if not np.isfinite([given.min(), given.max()]).all():
+            checks.largest_logits(row_max(z))
         return z
 
     @abstractmethod
@@ -91,7 +91,7 @@ class Calibrator(Estimator, ABC):
 
 
 class TemperatureScaling(Calibrator):
-    """softmax(z / T): one parameter, and no prediction changes. Guo et al. 2017."""
+    """Temperature scaling: softmax(z / T), which changes no prediction. Guo et al. 2017."""
 
     def _fit(self, z: Floats, y: Ints) -> None:
         self.temperature_ = fit_temperature(z, y)
@@ -101,7 +101,7 @@ class TemperatureScaling(Calibrator):
 
 
 class VectorScaling(Calibrator):
-    """softmax(scale * z + bias), with a scale and a bias for each class. Guo et al. 2017.
+    """Vector scaling: softmax(scale * z + bias), with both for each class. Guo et al. 2017.
 
     One row's worth of label is spread evenly over the classes, which keeps the fit finite when a
     class is absent or never confused.
@@ -109,16 +109,20 @@ class VectorScaling(Calibrator):
 
     def _fit(self, z: Floats, y: Ints) -> None:
         self._mask_gap = scaling.mask_gap(z, y)
-        if np.isinf(z[np.arange(len(y)), y]).any():
+        if np.isinf(row_pick(z, y)).any():
             raise ValueError("A row's true class has logit -inf, so no scaling can reach it.")
-        smoothing = 1 / (len(y) + 1)
-        self.scale_, self.bias_ = vector_fit.scale_and_bias(z, y, self._mask_gap, smoothing)
+        try:
+            start = 1 / fit_temperature(z, y)
+        except ValueError:  # there is no best temperature
+            start = 0.0
+        self.scale_, self.bias_ = vector_fit.scale_and_bias(z, y, self._mask_gap, start)
 
     def _predict(self, z: Floats) -> Floats:
         z = scaling.masked(z, self._mask_gap)
         return softmax(scaling.scaled(z, self.scale_, self.bias_))
 
     def predict_proba(self, logits: ArrayLike) -> Floats:
+        """The calibrated probabilities, for input in the form that was fitted."""
         probs = super().predict_proba(logits)
         if checks.predictions(logits).shape[1:] != self._row_shape:
             raise ValueError(
@@ -145,9 +149,9 @@ class OneAgainstRest(Calibrator):
             probs[:, 0] = 1 - probs[:, 1]
         allowed = np.isfinite(z)
         probs[~allowed] = 0
-        unclaimed = blocks.row_sums(probs)[:, 0] == 0
+        unclaimed = row_sum(probs)[:, 0] == 0
         probs[unclaimed] = allowed[unclaimed]  # shared evenly
-        probs /= blocks.row_sums(probs)
+        probs /= row_sum(probs)
         return probs
 
     @abstractmethod
@@ -158,7 +162,7 @@ class OneAgainstRest(Calibrator):
 
 
 class PlattScaling(OneAgainstRest):
-    """sigmoid(a s + b) of the log-odds s; `curves_` holds each (a, b). Platt 1999.
+    """Platt scaling: sigmoid(a s + b) of the log-odds s, with (a, b) in `curves_`. Platt 1999.
 
     As in the paper, the targets are (n1 + 1) / (n1 + 2) and 1 / (n0 + 2), not 1 and 0.
     """
@@ -169,7 +173,11 @@ class PlattScaling(OneAgainstRest):
         if not len(log_odds):
             return np.array([1.0, 0.0])
         targets = np.take([1 / (n0 + 2), (n1 + 1) / (n1 + 2)], positive)
-        return sigmoid_fit.slope_and_intercept(log_odds, targets)
+        centre, spread = log_odds.mean(), log_odds.std()
+        if spread <= 1e-12 * abs(centre):  # a constant has only an intercept
+            return np.array([0.0, scipy.special.logit(targets.mean())])
+        a, b = _logistic_regression((log_odds - centre) / spread, targets)
+        return np.array([a / spread, b - a * centre / spread])
 
     def _apply_curve(self, curve: Floats, log_odds: Floats) -> Floats:
         return np.asarray(scipy.special.expit(scaling.scaled(log_odds, curve[0], curve[1])))
@@ -195,6 +203,38 @@ class IsotonicCalibration(OneAgainstRest):
 
     def _apply_curve(self, curve: Floats, log_odds: Floats) -> Floats:
         return np.asarray(np.interp(log_odds, curve[0], curve[1]))
+
+
+def _logistic_regression(x: Floats, targets: Floats) -> Floats:
+    """The (a, b) that minimise the cross-entropy of sigmoid(a x + b), by Newton's method."""
+    line = np.array([0.0, scipy.special.logit(targets.mean())])
+    loss, step = np.inf, np.zeros_like(line)
+    for _ in range(200):
+        sums = _logistic_sums(x, targets, line=line - step)
+        if sums[0] > loss * (1 + 1e-13):
+            step /= 2
+            continue
+        is_first = loss == np.inf
+        line, loss, gradient, curvature = line - step, sums[0], sums[1:3], sums[3:].reshape(2, 2)
+        step = np.linalg.lstsq(curvature, gradient)[0]
+        if step @ gradient < 1e-11 * loss:  # each step doubles the correct digits
+            return line - step
+        if is_first and len(x) > 20_000:  # a sample gives a better first step
+            step = line - _logistic_regression(x[::11], targets[::11])
+    raise ValueError("The fit had not settled after 200 steps; give it more examples.")
+
+
+@by_row_blocks(summed=True, values=10_000)  # BLAS would wake its threads for a longer product
+def _logistic_sums(x: Floats, targets: Floats, line: Floats) -> Floats:
+    """The loss, its two slopes and its four second derivatives."""
+    u = line[0] * x + line[1]
+    odds = np.exp(-np.abs(u))  # of the less likely outcome
+    likelier = 1 / (1 + odds)
+    error = 0.5 + np.copysign(likelier - 0.5, u) - targets
+    loss = np.log1p(odds).sum() + ((u > 0) - targets) @ u
+    variance = odds * likelier**2
+    mixed = variance @ x
+    return np.array([loss, error @ x, error.sum(), variance @ x**2, mixed, mixed, variance.sum()])
 
 
 def _unmasked(log_odds: Floats, positive: Bools) -> tuple[Floats, Bools]:

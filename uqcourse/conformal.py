@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import checks, label_fit, names
+from uqcourse._internal import checks, names
+from uqcourse._internal.blocks import by_row_blocks, row_pick
 from uqcourse._internal.checks import Bools, Floats, Ints, Seed
 
 
@@ -40,17 +41,14 @@ class Conformal:
         self.alpha = checks.between(alpha, "alpha", 0, 1)
         self.method = checks.option(method, "method", ("lac", "aps"))
         self.class_conditional = class_conditional
-        # We rank by fit = 1 - score, because 1 - p would round every tiny probability to 1.
-        self._score = label_fit.named(method, seed)
+        self._rng = np.random.default_rng(seed)
 
     def fit(self, probs: ArrayLike, labels: ArrayLike) -> Self:
-        """Takes the conformal quantile of the true labels' scores, on held-out rows."""
-        given, y = checks.labelled(probs, labels)
-        held_out = _two_columns(given)
-        true_fit = self._score.fit_of_true_labels(held_out, y)
-        n_classes = held_out.shape[1]
-        self.least_fit_ = _cutoffs(true_fit, y, self.alpha, n_classes, self.class_conditional)
-        self.row_shape_, self._columns = given.shape[1:], names.of_columns(probs)
+        """Find the conformal quantile of the true labels' scores, on held-out examples."""
+        p, y = checks.labelled(probs, labels)
+        true_conformity = conformity(p, y, self.method, self._rng)
+        self.least_fit_ = _cutoffs(true_conformity, y, self.alpha, p, self.class_conditional)
+        self.row_shape_, self._columns = p.shape[1:], names.of_columns(probs)
         return self
 
     def predict_sets(self, probs: ArrayLike) -> Bools:
@@ -60,17 +58,12 @@ class Conformal:
         """
         if not hasattr(self, "least_fit_"):
             raise ValueError("This Conformal is not fitted; call fit(probs, labels).")
-        new = checks.predictions(probs)
-        if new.shape != self.row_shape_:
-            return self._sets(probs)
-        to_frame = getattr(probs, "to_frame", None)  # one row of a DataFrame keeps its names
-        return self._sets(to_frame().T if to_frame else new[None])[0]
-
-    def _sets(self, probs: ArrayLike) -> Bools:
-        classes = np.arange(self.row_shape_[0] if self.row_shape_ else 2)
-        new = checks.predictions(names.in_class_order(probs, self._columns, classes))
-        new = _two_columns(checks.like_fitted(new, self.row_shape_, "probs"))
-        return self._score.labels_that_reach(self.least_fit_, new)
+        row = checks.predictions(probs)
+        if row.shape == self.row_shape_:
+            to_frame = getattr(probs, "to_frame", None)  # a DataFrame's row keeps its names
+            return self.predict_sets(to_frame().T if to_frame else row[None])[0]
+        p = _like_fitted(probs, self._columns, self.row_shape_)
+        return sets_from_cutoff(p, self.least_fit_, self.method, self._rng)
 
 
 def conformal_sets(
@@ -83,7 +76,7 @@ def conformal_sets(
     *,
     class_conditional: bool = False,
 ) -> Bools:
-    """(N, K): the labels whose score is at most the conformal quantile of the true labels' scores.
+    """Prediction sets, (N, K), that hold the true label with probability 1 - alpha.
 
     "lac" scores label k by 1 - p_k, and its sets can be empty. Sadinle, Lei and Wasserman 2019.
     "aps" scores it by (the sum of all p_j > p_k) + u p_k, with one uniform u for each row. Romano,
@@ -94,9 +87,31 @@ def conformal_sets(
     APS needs a new u for every row, so it draws afresh unless you give a `seed`. A number repeats
     its draws on every call: for rows that arrive over many calls, use one `Conformal`.
     """
-    conformal = Conformal(alpha, method, seed, class_conditional=class_conditional)
-    conformal.fit(cal_probs, cal_labels)  # the quantile of the true labels' scores
-    return conformal._sets(probs)  # every label that scores within it
+    alpha, rng = checks.between(alpha, "alpha", 0, 1), np.random.default_rng(seed)
+    cal_p, cal_y = checks.labelled(cal_probs, cal_labels)
+    p = _like_fitted(probs, names.of_columns(cal_probs), cal_p.shape[1:])
+
+    # 1. Score the true label of each calibration example. Its conformity is 1 - score.
+    true_conformity = conformity(cal_p, cal_y, method, rng)
+    # 2. Find the cutoff that all but a share alpha of them reach.
+    cutoff = _cutoffs(true_conformity, cal_y, alpha, cal_p, class_conditional)
+    # 3. For each new example, keep every label that reaches the cutoff.
+    return sets_from_cutoff(p, cutoff, method, rng)
+
+
+def conformity(probs: ArrayLike, labels: ArrayLike, method: str, seed: Seed = None) -> Floats:
+    """1 - the conformal score of each true label. The score would round a tiny p_y away.
+
+    It is p_y for "lac", and (the sum of all p_j <= p_y) - u p_y for "aps".
+    """
+    p, y = checks.labelled(probs, labels)
+    return _conformity(checks.two_columns(p), y, _draws(len(p), method, seed))
+
+
+def sets_from_cutoff(probs: ArrayLike, cutoff: ArrayLike, method: str, seed: Seed = None) -> Bools:
+    """(N, K): the labels whose `conformity` reaches the cutoff, or their own of K cutoffs."""
+    p = checks.two_columns(checks.predictions(probs))
+    return _sets(p, _draws(len(p), method, seed), cutoff=np.atleast_1d(cutoff))
 
 
 def coverage_by_group(sets: ArrayLike, labels: ArrayLike, groups: ArrayLike) -> Floats:
@@ -163,18 +178,49 @@ def _quantile(scores: Floats, alpha: float) -> float:
     return float(np.partition(scores, rank - 1)[rank - 1]) if rank <= len(scores) else math.inf
 
 
-def _cutoffs(fit: Floats, labels: Ints, alpha: float, n_classes: int, by_class: bool) -> Floats:
-    """The conformal quantile, as the least fit that passes: one for all, or one for each class."""
-    groups = [fit[labels == k] for k in range(n_classes)] if by_class else [fit]
-    return np.array([-_quantile(-group, alpha) for group in groups], fit.dtype)
+def _cutoffs(conformity: Floats, y: Ints, alpha: float, p: Floats, by_class: bool) -> Floats:
+    """The conformal quantile, as the least conformity that passes: one, or one for each class."""
+    n_classes = p.shape[1] if p.ndim == 2 else 2
+    groups = [conformity[y == k] for k in range(n_classes)] if by_class else [conformity]
+    return np.array([-_quantile(-group, alpha) for group in groups], conformity.dtype)
 
 
-def _two_columns(p: Floats) -> Floats:
-    """A binary model's (N,) probabilities become (N, 2)."""
-    if p.ndim == 2:
-        return p
-    p = checks.probabilities(p, rows=False).astype(np.float64)  # or 1 - p may round to 1
-    return np.stack([1 - p, p], axis=1)
+def _draws(n: int, method: str, seed: Seed) -> Floats | None:
+    """The uniform u of each example for APS. LAC has none."""
+    is_lac = checks.option(method, "method", ("lac", "aps")) == "lac"
+    return None if is_lac else np.random.default_rng(seed).random(n)
+
+
+@by_row_blocks(values=1 << 18)
+def _conformity(probs: Floats, y: Ints, u: Floats | None) -> Floats:
+    p = checks.probability_rows(probs)
+    p_y = row_pick(p, y)
+    if u is None:
+        return p_y
+    return (np.einsum("nk,nk->n", p, p <= p_y[:, None]) - u * p_y).astype(p.dtype)
+
+
+@by_row_blocks()
+def _sets(probs: Floats, u: Floats | None, cutoff: Floats) -> Bools:
+    p = checks.probability_rows(probs)
+    if u is None:
+        return p >= cutoff
+    u, rising = u.astype(p.dtype)[:, None], np.sort(p, axis=1)
+    sums = rising.cumsum(axis=1)
+    if len(cutoff) == 1:  # conformity grows with p_k, so find the smallest p_k that passes
+        passes = sums - u * rising >= cutoff
+        passes[:, -1] = True  # the top label is always in
+        return p >= row_pick(rising, passes.argmax(axis=1))[:, None]
+    sums[:, :-1][rising[:, :-1] == rising[:, 1:]] = np.inf  # tied labels share their last sum
+    sums, tail = np.minimum.accumulate(sums[:, ::-1], axis=1)[:, ::-1], np.empty_like(p)
+    np.put_along_axis(tail, p.argsort(axis=1), sums, axis=1)
+    return (tail - u * p >= cutoff) | (p == rising[:, -1:])
+
+
+def _like_fitted(probs: ArrayLike, columns: names.Names, row_shape: tuple[int, ...]) -> Floats:
+    """New probabilities, with the same classes in the same order as the calibration set's."""
+    table = names.in_class_order(probs, columns, np.arange(row_shape[0] if row_shape else 2))
+    return checks.like_fitted(checks.predictions(table), row_shape, "probs")
 
 
 def _columns(**named: ArrayLike) -> list[Floats]:

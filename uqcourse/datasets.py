@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from uqcourse._internal import blocks, checks
+from uqcourse._internal import checks
+from uqcourse._internal.blocks import by_row_blocks, row_blocks
 from uqcourse._internal.checks import Floats, Ints, Seed
 from uqcourse.corruptions import STRENGTHS
 from uqcourse.probabilities import softmax
@@ -26,13 +27,7 @@ HELD_OUT_ROWS, CORRUPTED_ROWS = 6_000, 2_000
 def draw_labels(probs: ArrayLike, seed: Seed = None) -> Ints:
     """One label for each (N, K) row, drawn from that row: labels on which `probs` is calibrated."""
     p = checks.probabilities(checks.floats(probs, "probs", {2: "(N, K)"}))
-    draws = np.random.default_rng(seed).random((len(p), 1))
-
-    def of_block(rows: slice) -> Ints:
-        cumulative = p[rows].cumsum(axis=1, dtype=np.float64)
-        return np.asarray((cumulative <= draws[rows] * cumulative[:, -1:]).sum(axis=1))
-
-    return np.concatenate(blocks.each(of_block, *p.shape))
+    return _class_at(p, np.random.default_rng(seed).random((len(p), 1)))
 
 
 def simulated_logits(
@@ -76,7 +71,7 @@ def two_moons_truth(X: ArrayLike, noise: float = 0.2) -> Floats:
     arc = _upper_moon((np.arange(200) + 0.5) * np.pi / 200)
     centres, probs = np.vstack([arc, -arc]), np.empty((len(points), 2))
     variance = checks.between(noise, "noise", 0, np.inf) ** 2
-    for rows in blocks.row_blocks(len(points), len(centres)):
+    for rows in row_blocks(len(points), len(centres)):
         closeness = (points[rows] @ centres.T - 0.5 * (centres**2).sum(axis=1)) / variance
         probs[rows] = softmax(closeness).reshape(-1, 2, len(arc)).sum(axis=2)
     return np.minimum(probs, 1)
@@ -235,6 +230,12 @@ def chat_logprobs() -> tuple[Ints, Floats]:
     """
     rows, logprobs = _stored("sentiment", "chat_rows"), _stored("sentiment", "chat_logprobs")
     return rows.astype(np.intp), logprobs.astype(np.float64)
+
+
+@by_row_blocks()
+def _class_at(p: Floats, draws: Floats) -> Ints:
+    cumulative = p.cumsum(axis=1, dtype=np.float64)
+    return np.asarray((cumulative <= draws * cumulative[:, -1:]).sum(axis=1))
 
 
 def _upper_moon(angles: Floats) -> Floats:

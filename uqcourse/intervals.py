@@ -16,12 +16,16 @@ ENOUGH_CASES = 10  # fewer mistakes or disagreements cannot show how far two mod
 
 
 class Interval(NamedTuple):
+    """An estimate, and the ends of its confidence interval."""
+
     value: float
     low: float
     high: float
 
 
 class CalibrationTest(NamedTuple):
+    """The result of `calibration_test`."""
+
     ece: float
     noise_floor: float  # the mean of `simulated`
     p_value: float
@@ -36,7 +40,7 @@ def calibration_test(
     repeats: int = 999,
     seed: int = 0,
 ) -> CalibrationTest:
-    """Is the ECE larger than a calibrated model would score on this many rows?
+    """Test whether the ECE is larger than a calibrated model's on this many examples.
 
     Keeps the confidences and draws each outcome with the stated probability, `repeats`
     times: the consistency resampling of Bröcker and Smith 2007, with the confidences held fixed.
@@ -126,7 +130,7 @@ def rate_upper_bound(hits: Ints, n: Ints | int, tail: float) -> Floats:
 
 
 def mean_loss_interval(losses: Floats, tail: float) -> Interval:
-    """Student's interval, bent by Hall's (1992) transformation: losses have a long right tail."""
+    """A confidence interval for a mean: Student's, corrected for skew as in Hall 1992."""
     n, mean = len(losses), float(losses.mean())
     if n < 2:
         raise ValueError("An interval for a mean needs at least two rows.")

@@ -47,6 +47,7 @@ class Question:
 
     @property
     def answerable(self) -> bool:
+        """Whether the question has a right answer."""
         return bool(self.accepted)
 
     @property
@@ -66,6 +67,7 @@ class FollowUp:
 
     @property
     def declined(self) -> bool:
+        """Whether the model answered "I don't know"."""
         return normalise(self.may_decline.text) == normalise("I don't know")
 
 

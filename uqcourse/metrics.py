@@ -9,12 +9,12 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks, in_place
+from uqcourse._internal import checks
+from uqcourse._internal.blocks import by_row_blocks, row_dot, row_pick
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.probabilities import forecasts, top_label
 
 MAX_BINS = 1_000_000
-FEW_BINS = 1_000
 
 
 class Bins(NamedTuple):
@@ -28,14 +28,14 @@ class Bins(NamedTuple):
 
 
 class SliceGaps(NamedTuple):
-    """One value for each slice; NaN where a slice is empty."""
+    """The calibration gap of each slice, with NaN where a slice is empty."""
 
     gap: Floats  # mean confidence - accuracy
     standard_error: Floats  # of the gap, if the model is calibrated
 
 
 def accuracy(probs: ArrayLike, labels: ArrayLike) -> float:
-    """The share of rows whose most probable class is the label."""
+    """The share of examples whose most probable class is the label."""
     return float(top_label(probs, labels)[1].mean())
 
 
@@ -47,8 +47,7 @@ def assign_bins(confidence: Floats, n_bins: int, binning: str) -> tuple[Ints, Fl
     """
     n_bins = checks.count(n_bins, "n_bins", most=MAX_BINS)
     if checks.option(binning, "binning", ("width", "mass")) == "width":
-        edges = np.arange(n_bins + 1) / n_bins
-        return in_place.search_even_edges(confidence, n_bins), edges
+        return _even_bins(confidence, n_bins), np.arange(n_bins + 1) / n_bins
     last_row_of_bin = (np.arange(1, n_bins) * len(confidence) - 1) // n_bins
     inner_edges = np.sort(confidence)[last_row_of_bin]
     return np.searchsorted(inner_edges, confidence), np.concatenate([[0.0], inner_edges, [1.0]])
@@ -73,19 +72,10 @@ def ece(probs: ArrayLike, labels: ArrayLike, n_bins: int = 15, binning: str = "w
     It has no sign, and is above 0 even for a calibrated model: see `calibration_test`.
     Naeini, Cooper and Hauskrecht 2015; Guo et al. 2017.
     """
-
-    def gaps(confidence: Floats, correct: Bools) -> Floats:
-        index, _ = assign_bins(confidence, n_bins, binning)
-        # n_b (accuracy_b - confidence_b) is the bin's sum of (correct - confidence).
-        return blocks.gap_sums(index, correct, confidence, n_bins)
-
-    p, y = checks.labelled(probs, labels)
-    # Even bins are the same for all rows, so the rows can be taken a block at a time.
-    if binning == "width" and checks.count(n_bins, "n_bins", most=MAX_BINS) <= FEW_BINS:
-        total = sum(blocks.each_forecast(gaps, p, y))
-    else:
-        total = gaps(*forecasts(p, y))
-    return float(np.abs(total).sum() / len(p))
+    confidence, correct = forecasts(probs, labels)
+    bin_index, _ = assign_bins(confidence, n_bins, binning)
+    gaps = _bin_gaps(confidence, correct, bin_index, n_bins)  # n_b (accuracy_b - confidence_b)
+    return float(np.abs(gaps).sum() / len(correct))
 
 
 def mce(probs: ArrayLike, labels: ArrayLike, n_bins: int = 15, binning: str = "width") -> float:
@@ -112,7 +102,7 @@ def smooth_ece(probs: ArrayLike, labels: ArrayLike) -> float:
     confidence, correct = forecasts(probs, labels)
     cells = 4096
     index = np.minimum(confidence * np.float32(cells), cells - 1).astype(np.intp)
-    residuals = blocks.gap_sums(index, correct, confidence, cells)
+    residuals = _bin_gaps(confidence, correct, index, cells)
     # In a cosine series, smoothing with a reflected Gaussian only damps each term.
     series = scipy.fft.dct(residuals / len(index))
     damping = -0.5 * (np.pi * np.arange(cells)) ** 2
@@ -141,9 +131,9 @@ def gap_by_slice(
 
 
 def row_nll(probs: ArrayLike, labels: ArrayLike) -> Floats:
-    """Each row's -log p(label), in nats."""
+    """The negative log-likelihood of each example: -log p(label), in nats."""
     p, y = checks.labelled_probs(probs, labels)
-    given = p[np.arange(len(y)), y] if p.ndim == 2 else np.where(y, p, 1 - p.astype(np.float64))
+    given = row_pick(p, y) if p.ndim == 2 else np.where(y, p, 1 - p.astype(np.float64))
     with np.errstate(divide="ignore"):
         return 0.0 - np.log(given.clip(0, 1), dtype=np.float64)
 
@@ -154,16 +144,9 @@ def nll(probs: ArrayLike, labels: ArrayLike) -> float:
 
 
 def row_brier(probs: ArrayLike, labels: ArrayLike) -> Floats:
-    """Each row's sum_k (p_k - [label is k])^2."""
+    """The Brier score of each example: sum_k (p_k - [label is k])^2."""
     p, y = checks.labelled_probs(probs, labels)
-    if p.ndim == 1:
-        return np.square(np.subtract(p, y, dtype=np.float64))
-    scores = np.empty(len(y))
-    for rows in blocks.row_blocks(*p.shape):
-        errors = p[rows].astype(np.float64)
-        errors[np.arange(len(errors)), y[rows]] -= 1
-        scores[rows] = np.einsum("nk,nk->n", errors, errors)
-    return scores
+    return _squared_errors(p, y) if p.ndim == 2 else np.subtract(p, y, dtype=np.float64) ** 2
 
 
 def brier(probs: ArrayLike, labels: ArrayLike) -> float:
@@ -172,3 +155,26 @@ def brier(probs: ArrayLike, labels: ArrayLike) -> float:
     So a binary model scores twice as much as (N, 2) as it does as (N,). Brier 1950.
     """
     return float(row_brier(probs, labels).mean())
+
+
+@by_row_blocks(summed=True)
+def _bin_gaps(confidence: Floats, correct: Bools, bin_index: Ints, n_bins: int) -> Floats:
+    """The sum of (correct - confidence) in each bin."""
+    return np.asarray(np.bincount(bin_index, np.subtract(correct, confidence, dtype=float), n_bins))
+
+
+@by_row_blocks()
+def _squared_errors(p: Floats, y: Ints) -> Floats:
+    errors = p.astype(np.float64)
+    errors[np.arange(len(y)), y] -= 1
+    return row_dot(errors, errors)
+
+
+@by_row_blocks()
+def _even_bins(values: Floats, n_bins: int) -> Ints:
+    """np.searchsorted(np.arange(1, n_bins) / n_bins, values), by quicker arithmetic."""
+    # Compare with the nearest edge in the input's own precision: 0.07 * 100 is not quite 7.
+    nearest = np.rint(values * np.float32(n_bins))
+    nearest -= values <= (nearest / n_bins).astype(values.dtype, copy=False)
+    # numpy has a quick conversion from floats to int32, and none to int64.
+    return nearest.clip(0, n_bins - 1, out=nearest).astype(np.int32).astype(np.intp)

@@ -1,16 +1,18 @@
 """A ReLU network in plain numpy. Its members are stacked on a leading axis and run together."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks, in_place, names
+from uqcourse._internal import checks, names
+from uqcourse._internal.blocks import PRODUCT_ROWS, row_blocks
 from uqcourse._internal.checks import Floats, Seed
 from uqcourse._internal.threads import side_by_side
 from uqcourse.probabilities import softmax
 
+TILE_VALUES = 1 << 16  # of one layer, so that it stays in the cache
 PRODUCTS_FOR_A_THREAD = 6_000_000  # in a forward pass; with fewer, threads mostly wait for the GIL
 
 
@@ -50,7 +52,7 @@ class Network:
 
     @classmethod
     def random(cls, sizes: tuple[int, ...], members: int, rng: np.random.Generator) -> "Network":
-        """Weights from N(0, 2 / inputs) as in He et al. 2015, and small random biases."""
+        """A network with weights from N(0, 2 / inputs), as in He et al. 2015, and small biases."""
         size = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
         net = cls(sizes, rng.standard_normal((members, size), dtype=np.float32))
         for weights, biases in zip(net.weights, net.biases, strict=True):
@@ -65,7 +67,9 @@ class Network:
             values = layers[-1] @ weights
             values += biases
             if depth < len(self.weights):
-                in_place.relu(values)
+                # The ReLU. numpy compares with a small array of zeros quicker than with a 0.
+                zero = np.zeros(values.shape, values.dtype) if values.size <= TILE_VALUES else 0
+                np.maximum(values, zero, out=values)
                 if rng is not None and self.dropout:
                     values *= self._dropout_mask(values.shape, rng)
             layers.append(values)
@@ -97,7 +101,11 @@ class Network:
             members, rows = part
             logits[part] = Network(self.sizes, self.parameters[members]).forward(inputs[rows])[-1]
 
-        parts = blocks.tiles(len(self), len(inputs), max(self.sizes[1:]))
+        # Members share a tile only if that leaves enough rows for a quick product.
+        width = max(self.sizes[1:])
+        stack = min(len(self), max(1, TILE_VALUES // (min(len(inputs), PRODUCT_ROWS) * width)))
+        rows = row_blocks(len(inputs), stack * width, max(TILE_VALUES, PRODUCT_ROWS * width))
+        parts = list(product(row_blocks(len(self), 1, stack), rows))
         is_large = self.parameters.size * len(inputs) > 3 * PRODUCTS_FOR_A_THREAD
         with side_by_side(len(parts) if is_large else 1) as run_each:
             run_each(fill, parts)

@@ -7,7 +7,8 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks, in_place, names, nearest, search
+from uqcourse._internal import checks, names, nearest
+from uqcourse._internal.blocks import PRODUCT_ROWS, by_row_blocks, row_blocks, row_max, row_sum
 from uqcourse._internal.checks import Floats
 
 
@@ -16,7 +17,7 @@ def energy_score(logits: ArrayLike) -> Floats:
     z = checks.floats(logits, "logits", {2: "(N, K)"})
     checks.count(z.shape[1], "The number of classes", least=2)
     checks.not_probabilities(z)
-    return np.concatenate(blocks.each(lambda rows: in_place.log_sum_exp(z[rows]), *z.shape))
+    return _log_sum_exp(z)
 
 
 class Mahalanobis:
@@ -32,7 +33,7 @@ class Mahalanobis:
         classes, y = np.unique(checks.labels(labels, len(h), None), return_inverse=True)
         means = np.array([h[y == k].mean(axis=0, dtype=np.float64) for k in range(len(classes))])
         covariance = np.zeros((h.shape[1], h.shape[1]))
-        for rows in blocks.row_blocks(len(h), 1, nearest.BLOCK_ROWS):
+        for rows in row_blocks(len(h), 1, PRODUCT_ROWS):
             residuals = h[rows] - means[y[rows]]
             covariance += residuals.T @ residuals
         covariance /= len(h)
@@ -49,10 +50,11 @@ class Mahalanobis:
     def score(self, features: ArrayLike) -> Floats:
         h = _features(names.in_order(features, self._columns), len(self._whiten))
 
-        def to_nearest_mean(rows: slice) -> Floats:
-            return scipy.spatial.distance.cdist(h[rows] @ self._whiten, self._means).min(axis=1)
+        @by_row_blocks(values=PRODUCT_ROWS * h.shape[1])
+        def to_nearest_mean(h: Floats) -> Floats:
+            return scipy.spatial.distance.cdist(h @ self._whiten, self._means).min(axis=1)
 
-        return -np.concatenate(blocks.each(to_nearest_mean, len(h), 1, nearest.BLOCK_ROWS))
+        return -to_nearest_mean(h)
 
 
 class Neighbours:
@@ -93,7 +95,7 @@ def shift_prior(probs: ArrayLike, old_prior: ArrayLike, new_prior: ArrayLike) ->
     """Bayes' rule under label shift: p_k new_k / old_k, with each row rescaled to sum to 1."""
     p, old = _probs_and_prior(probs, old_prior)
     weighted = p * (_prior(new_prior, "new_prior", probs, len(old)) / old)
-    evidence = blocks.row_sums(weighted)
+    evidence = row_sum(weighted)
     if not evidence.all():
         raise ValueError("new_prior is 0 for every class that some row allows; keep it above 0.")
     weighted /= evidence
@@ -109,13 +111,46 @@ def estimate_prior(probs: ArrayLike, old_prior: ArrayLike, steps: int | None = N
     p, old = _probs_and_prior(probs, old_prior)
     if steps is None:
         # When classes overlap EM crawls for thousands of steps, so we start it at its goal.
-        new, steps = search.likeliest_shares(p, old), 1
+        new, steps = _likeliest_shares(p, old), 1
     else:
         new = old
     for _ in range(checks.count(steps, "steps")):
-        _, share_per_weight = in_place.reweighted(p, new / old)
-        new = new / old * share_per_weight
+        new = new / old * _evidence(p, weights=new / old)[1:] / len(p)
     return new
+
+
+@by_row_blocks()
+@np.errstate(over="ignore")  # a masked class may reach -inf
+def _log_sum_exp(z: Floats) -> Floats:
+    top = checks.largest_logits(row_max(z))
+    return (top + np.log(row_sum(np.exp(z - top).astype(np.float64))))[:, 0]
+
+
+@by_row_blocks(summed=True)
+def _evidence(probs: Floats, weights: Floats) -> Floats:
+    """With evidence = probs @ weights: the sum of log(evidence), then those of probs / evidence."""
+    p = probs.astype(np.float64, copy=False)
+    evidence = np.maximum(p @ weights, 1e-100)
+    return np.append(np.log(evidence).sum(), (1 / evidence) @ p)
+
+
+def _likeliest_shares(p: Floats, old: Floats) -> Floats:
+    """The class shares w that maximise the mean of log(p @ (w / old)).
+
+    Charging sum(w) makes the best w sum to 1, and searching over its roots keeps it above 0.
+    """
+
+    def loss_and_gradient(roots: Floats) -> tuple[float, Floats]:
+        means = _evidence(p, weights=roots**2 / old) / len(p)
+        return float(roots @ roots - means[0]), 2 * roots * (1 - means[1:] / old)
+
+    options = {"ftol": 1e-15, "gtol": 1e-8}
+    fit = scipy.optimize.minimize(
+        loss_and_gradient, np.sqrt(old), jac=True, method="L-BFGS-B", options=options
+    )
+    if fit.status == 1:
+        raise ValueError(f"The estimate had not settled after {fit.nit:,} steps.")
+    return fit.x**2
 
 
 def _features(values: ArrayLike, width: int | None = None) -> Floats:

@@ -1,45 +1,30 @@
-"""From a network's logits to probabilities, and from probabilities to decisions."""
-
-from collections.abc import Iterable
-from typing import Any
+"""From a network's logits to probabilities, and from probabilities to predictions."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks, in_place, names
+from uqcourse._internal import checks
+from uqcourse._internal.blocks import by_row_blocks, row_max, row_sum, row_top
 from uqcourse._internal.checks import Bools, Floats, Ints
+from uqcourse._internal.names import class_numbers
+
+__all__ = ["class_numbers", "forecasts", "softmax", "top_label"]
 
 
+@by_row_blocks(checks.logit_rows)
 @np.errstate(over="ignore")  # a masked class may reach -inf
 def softmax(logits: ArrayLike, temperature: float = 1.0) -> Floats:
-    """p_k = exp(z_k / T) / sum_j exp(z_j / T), along the last axis.
+    """Turn logits into probabilities: p_k = exp(z_k / T) / sum_j exp(z_j / T), on the last axis.
 
     A logit of -inf masks its class. The result is float64, since float32 would round every
-    confident row to exactly 1, and its rivals to 0.
+    confident prediction to exactly 1.
     """
-    z = checks.floats(logits, "logits")
-    if z.ndim == 0 or z.shape[-1] < 2:
-        raise ValueError(
-            f"logits needs two or more classes on its last axis; got {z.shape}. "
-            "For a binary model's single logit, use scipy.special.expit."
-        )
-    temperature = checks.between(temperature, "temperature", 0, np.inf)
-    table = z.reshape(-1, z.shape[-1])
-    probs = np.empty(table.shape)
-
-    def fill(rows: slice) -> None:
-        top = checks.largest_logits(blocks.row_maxima(table[rows]))
-        # Taking away the top logit leaves the same softmax, and exp cannot overflow.
-        weights = in_place.exp_below_top(table[rows], top, temperature, out=probs[rows])
-        weights /= blocks.row_sums(weights)
-
-    blocks.each(fill, *table.shape)
-    return probs.reshape(z.shape)
-
-
-def class_numbers(labels: ArrayLike, class_names: Iterable[Any]) -> Ints:
-    """Text labels as numbers. `class_names` lists the classes in the order of the columns."""
-    return names.class_numbers(labels, class_names)
+    z = np.array(logits, np.float64, order="C")
+    z -= checks.largest_logits(row_max(z))  # the softmax is the same, and exp cannot overflow
+    z /= checks.between(temperature, "temperature", 0, np.inf)
+    weights = np.exp(z, out=z)
+    weights /= row_sum(weights)
+    return weights
 
 
 def top_label(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:
@@ -48,18 +33,7 @@ def top_label(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:
     Of tied classes the first wins. (N,) values are a binary model's probability of class 1.
     """
     p, y = checks.labelled(probs, labels)
-    if p.ndim == 1:
-        p = checks.probabilities(p, rows=False).astype(np.float64)  # or 1 - p may round to 1
-        return np.maximum(p, 1 - p), (p > 0.5) == y
-    confidence, correct = np.empty(len(p), p.dtype), np.empty(len(p), bool)
-
-    def fill(rows: slice) -> None:
-        ranked = blocks.Ranked(p[rows])
-        confidence[rows] = ranked.largest
-        correct[rows] = ranked.argmax_is(y[rows])
-
-    blocks.each(fill, *p.shape)
-    return confidence, correct
+    return _top_label(checks.two_columns(p), y)
 
 
 def forecasts(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:
@@ -67,8 +41,12 @@ def forecasts(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:
 
     For (N, K) probabilities that is `top_label`; (N,) values are paired with their 0/1 labels.
     """
-    if not (type(probs) is np.ndarray and probs.ndim == 2 and probs.shape[1] > 1):
-        probs, labels = checks.labelled(probs, labels)
-        if probs.ndim == 1:
-            return checks.probabilities(probs, rows=False), labels.astype(bool)
-    return top_label(probs, labels)
+    p, y = checks.labelled(probs, labels)
+    return _top_label(p, y) if p.ndim == 2 else (checks.probabilities(p, False), y.astype(bool))
+
+
+@by_row_blocks(values=1 << 18)
+def _top_label(probs: Floats, labels: Ints) -> tuple[Floats, Bools]:
+    prediction, confidence = row_top(checks.probability_rows(probs))
+    confidence[confidence > 1] = 1  # rounding can leave it just above
+    return confidence.astype(probs.dtype, copy=False), prediction == labels

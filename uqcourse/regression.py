@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, ndtr, ndtri
 
 from uqcourse import training
-from uqcourse._internal import blocks, checks, names
+from uqcourse._internal import checks, names
+from uqcourse._internal.blocks import by_row_blocks
 from uqcourse._internal.checks import Floats
 from uqcourse.uncertainty import Decomposition
 
@@ -63,19 +64,19 @@ def fit_quantiles(
 
 
 def gaussian_slope(outputs: Floats, y: Floats) -> Floats:
-    """Of the mean of log sd + r^2 / 2, r = (y - mean) / sd, at outputs (mean, sd pre-softplus)."""
+    """The slope of the Gaussian NLL, log sd + r^2 / 2, at outputs (mean, sd before softplus)."""
     sd = _sd(outputs)
     r = (y - outputs[..., 0]) / sd
     return np.stack([-r / sd, (1 - r**2) / sd * expit(outputs[..., 1])], axis=-1) / y.shape[-1]
 
 
 def pinball_slope(outputs: Floats, y: Floats, levels: Floats) -> Floats:
-    """Of the mean pinball loss of each level: [y < quantile] - level, over N."""
+    """The slope of each level's mean pinball loss: ([y < quantile] - level) / N."""
     return ((y[..., None] < outputs) - levels) / y.shape[-1]
 
 
 def pinball_loss(quantile: ArrayLike, y: ArrayLike, level: float) -> float:
-    """Mean of max(level e, (level - 1) e), e = y - quantile. Koenker and Bassett 1978."""
+    """The mean of max(level e, (level - 1) e), with e = y - quantile. Koenker and Bassett 1978."""
     guess = checks.finite(quantile, "quantile", {1: "(N,)"})
     error, level = _targets(y, len(guess)) - guess, checks.between(level, "level", 0, 1)
     return float(np.maximum(level * error, (level - 1) * error).mean())
@@ -97,18 +98,18 @@ def quantiles(means: ArrayLike, sds: ArrayLike, levels: ArrayLike) -> Floats:
     """One row for each level: the q with F(q) = level, by bisection between the members' own."""
     (mu, sd), wanted = _mixture(means, sds), _levels(levels)[:, None]
 
-    def of_block(rows: slice) -> Floats:
-        own = mu[:, rows] + sd[:, rows] * ndtri(wanted[..., None])
+    @by_row_blocks(values=MIXTURE_VALUES // len(wanted))
+    def bisect(mu_rows: Floats, sd_rows: Floats) -> Floats:
+        mu, sd = mu_rows.T, sd_rows.T
+        own = mu + sd * ndtri(wanted[..., None])
         low, high = own.min(axis=1), own.max(axis=1)
-        if len(mu) == 1:
-            return low
-        for _ in range(40):
+        for _ in range(40 if len(mu) > 1 else 0):
             middle = (low + high) / 2
-            short = ndtr((middle[:, None] - mu[:, rows]) / sd[:, rows]).mean(axis=1) < wanted
+            short = ndtr((middle[:, None] - mu) / sd).mean(axis=1) < wanted
             low, high = np.where(short, middle, low), np.where(short, high, middle)
-        return (low + high) / 2
+        return (low + high).T / 2
 
-    return np.hstack(blocks.each(of_block, mu.shape[1], len(mu) * len(wanted), MIXTURE_VALUES))
+    return bisect(mu.T, sd.T).T
 
 
 def interval_coverage(means: ArrayLike, sds: ArrayLike, y: ArrayLike, levels: ArrayLike) -> Floats:
@@ -149,12 +150,8 @@ def _each_row(
 ) -> Floats:
     """score(y - means, sds), which turns two (M, N) arrays into N values, a block at a time."""
     mu, sd = _mixture(means, sds, y)
-    targets = _targets(y, mu.shape[1])
-
-    def of_block(rows: slice) -> Floats:
-        return score(targets[rows] - mu[:, rows], sd[:, rows])
-
-    return np.concatenate(blocks.each(of_block, len(targets), len(mu), MIXTURE_VALUES))
+    scores = by_row_blocks(values=MIXTURE_VALUES)(lambda mu, sd, y: score(y - mu.T, sd.T))
+    return scores(mu.T, sd.T, _targets(y, mu.shape[1]))
 
 
 def _mean_size(mu: Floats, sd: Floats) -> Floats:

@@ -17,7 +17,7 @@ FIRST_START_MARGIN = 2  # room for one error, or for answering fewer rows than e
 
 
 class RiskCoverage(NamedTuple):
-    """One point for each distinct confidence, from the strictest threshold down."""
+    """A risk-coverage curve, with a point for each distinct confidence from the highest down."""
 
     coverage: Floats  # the share of rows answered
     risk: Floats  # the error rate among them
@@ -25,7 +25,7 @@ class RiskCoverage(NamedTuple):
 
 
 class RocCurve(NamedTuple):
-    """From accepting nothing, through each distinct score, to accepting everything."""
+    """A ROC curve, with a point for accepting nothing and one for each distinct score."""
 
     false_positive_rate: Floats
     true_positive_rate: Floats
@@ -68,7 +68,7 @@ def auroc(scores: ArrayLike, positive: ArrayLike) -> float:
 
 
 def chow_threshold(defer_cost: float, error_cost: float) -> float:
-    """Answer when (1 - p) error_cost <= defer_cost. Right only for calibrated p. Chow 1970."""
+    """The confidence above which answering costs less than deferring, if calibrated. Chow 1970."""
     defer_cost = checks.between(defer_cost, "defer_cost", 0, np.inf, from_low=True)
     return max(1 - defer_cost / checks.between(error_cost, "error_cost", 0, np.inf), 0.0)
 

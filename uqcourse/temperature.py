@@ -1,29 +1,66 @@
 """The temperature that minimises the negative log-likelihood."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks, gaps
+from uqcourse._internal import checks
+from uqcourse._internal.blocks import by_row_blocks, row_dot, row_max, row_pick, row_sum
+from uqcourse._internal.checks import Floats
 
 
 def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
     """The T > 0 that minimises nll(softmax(logits, T), labels). Guo et al. 2017.
 
-    Call a class's gap its distance below the row's top logit. The NLL is convex in 1 / T, and
-    flat where the mean gap that softmax(logits, T) expects equals the labels' mean gap.
-    `logits` is (N, K), or (N,) log-odds of class 1. Fit on rows that the model did not train on.
+    Call a class's gap its distance below the top logit. The NLL is lowest where the mean gap that
+    softmax(logits, T) expects equals the labels' mean gap. The expected gap grows with T.
+    `logits` is (N, K), or (N,) log-odds of class 1. Fit on examples that were not trained on.
     """
     z, y = checks.labelled(logits, labels, "logits")
     z = checks.class_logits(checks.not_probabilities(z))
-    top = checks.largest_logits(blocks.row_maxima(z))
-    label_gaps = np.subtract(top, z[np.arange(len(y)), y], dtype=np.float64)
-    worst_mistake = label_gaps[label_gaps.argmax()]
-    if worst_mistake == np.inf:
+    top = checks.largest_logits(row_max(z))
+    label_gap = float(np.mean(top[:, 0] - row_pick(z, y), dtype=np.float64))
+    if label_gap == np.inf:
         raise ValueError("A row's true class has logit -inf, so the NLL is infinite at every T.")
-    if worst_mistake == 0:
+    if label_gap == 0:
         raise ValueError(
             "No finite best temperature: there are no mistakes to learn from, so the NLL keeps "
-            "falling as T goes to 0. Use more rows, and not the training set."
+            "falling as T goes to 0. Use more examples, and not the training set."
         )
-    # The expected gap grows with T, so there is at most one such temperature.
-    return gaps.temperature_that_expects(label_gaps, z, top)
+
+    T, too_cold, too_hot = 1.0, 0.0, np.inf
+    if len(z) >= 2000 and z.size >= 100_000:
+        with suppress(ValueError):  # a sample gives a good start, if it has a best temperature
+            T = fit_temperature(z[::11], y[::11])
+    for _ in range(200):  # Newton's method on log(expected gap / label gap) = 0, in log T
+        mean, variance = (_gap_moments(z, top, T) / len(z)).tolist()
+        miss, slope = np.log(T * mean / label_gap), max(variance / mean, 1e-9)
+        if miss < 0 and slope < 3e-6:
+            raise ValueError(
+                "No finite best temperature: these logits are no better than chance, so the NLL "
+                "keeps falling as T grows. Check that the labels match the rows and the columns."
+            )
+        too_cold, too_hot = (T, too_hot) if miss < 0 else (too_cold, T)
+        step = min(max(-miss / slope, -1.5), 1.5)
+        T *= float(np.exp(step))
+        if abs(step) < 2e-3 or too_hot < too_cold * (1 + 1e-9):  # the error is near step^2
+            return T
+        if not too_cold < T < too_hot:
+            T = (too_cold * too_hot) ** 0.5
+    raise ValueError("No best temperature within floating-point range; rescale the logits.")
+
+
+@by_row_blocks(summed=True)
+@np.errstate(over="ignore")
+def _gap_moments(z: Floats, top: Floats, T: float) -> Floats:
+    """The mean and the variance of gap / T under softmax(z, T), each summed over the examples."""
+    u = np.subtract(z, top, order="F" if z.shape[1] <= 32 else "C")
+    u /= T
+    if u.min() < -60:  # masked classes would give 0 * inf, and subnormal numbers are slow
+        np.maximum(u, -60, out=u)
+    weights = np.exp(u)
+    total = row_sum(weights)[:, 0]
+    weights *= u
+    mean, mean_square = row_sum(weights)[:, 0] / total, row_dot(weights, u) / total
+    return np.array([-mean.sum(), (mean_square - mean**2).sum()], np.float64)

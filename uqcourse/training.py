@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from uqcourse._internal import blocks, checks, in_place, names
+from uqcourse._internal import checks, names
+from uqcourse._internal.blocks import row_blocks
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.threads import side_by_side
 from uqcourse.bars import progress
@@ -19,7 +20,7 @@ Slope = Callable[[Floats, NDArray[Any]], Floats]
 
 
 class Adam:
-    """Steps of -rate * mean(g) / sqrt(mean(g^2)), with running means. Kingma and Ba 2015."""
+    """The Adam optimiser: steps of -rate * mean(g) / sqrt(mean(g^2)). Kingma and Ba 2015."""
 
     def __init__(self, parameters: Floats, learning_rate: float) -> None:
         self.parameters, self.learning_rate, self.steps = parameters.reshape(-1), learning_rate, 0
@@ -31,27 +32,36 @@ class Adam:
         # Dividing a decayed sum by its total weight, 1 + decay + decay^2 + ..., makes it a mean.
         weight = (1 - 0.9**self.steps) / 0.1
         root_weight = ((1 - 0.999**self.steps) / 0.001) ** 0.5
-        for part in blocks.row_blocks(gradient.size, 1):
+        for part in row_blocks(gradient.size, 1):
             g, (total, squares) = gradient.reshape(-1)[part], self.sums[:, part]
-            in_place.decay_and_add(total, 0.9, g)
-            in_place.decay_and_add(squares, 0.999, np.square(g, out=g))
-            move = in_place.over_root(total, squares, 1e-8 * root_weight, out=g)
+            total *= 0.9
+            total += g
+            squares *= 0.999
+            squares += np.square(g, out=g)
+            root = np.sqrt(squares, out=g)
+            root += 1e-8 * root_weight
+            move = np.divide(total, root, out=g)
             move *= self.learning_rate * root_weight / weight
             self.parameters[part] -= move
-        if self.steps % 200 == 0:
-            in_place.zero_the_tiny(self.parameters, self.sums)
+        if self.steps % 200 == 0:  # dead units decay into subnormal numbers, which are slow
+            for values in (self.parameters, self.sums):
+                values[np.abs(values) < 1e-25] = 0
 
 
 def cross_entropy_slope(logits: Floats, one_hot: Bools) -> Floats:
     """The slope of each member's mean NLL at its (M, N, K) logits: (p - one_hot) / N."""
-    slope = in_place.softmax_for_training(logits)
-    slope -= one_hot
-    slope *= 1 / logits.shape[1]
-    return slope
+    z = logits.mT.copy()  # (M, K, N), because numpy reduces short rows slowly
+    z -= np.maximum.reduce(z, axis=1, keepdims=True)
+    p = np.exp(np.maximum(z, -30, out=z), out=z)  # the floor avoids subnormal numbers
+    p /= np.add.reduce(p, axis=1, keepdims=True)
+    p -= one_hot.mT
+    p *= 1 / logits.shape[1]
+    return p.mT
 
 
 def _label_slope(logits: Floats, labels: Ints) -> Floats:
-    return cross_entropy_slope(logits, in_place.one_hot(labels, logits.shape[-1]))
+    one_hot = (labels[:, None] == np.arange(logits.shape[-1])[:, None]).mT
+    return cross_entropy_slope(logits, one_hot)
 
 
 class Trainer:
@@ -65,11 +75,13 @@ class Trainer:
         rng: np.random.Generator,
         slope: Slope = _label_slope,
     ) -> None:
-        self.net, self.weight_decay, self.rng, self.slope = net, weight_decay, rng, slope
+        self.net, self.rng, self.slope = net, rng, slope
+        self.weight_decay = checks.between(weight_decay, "weight_decay", 0, np.inf, from_low=True)
         self.gradient = Network(net.sizes, np.empty_like(net.parameters))
-        self.adam = Adam(net.parameters, learning_rate)
+        self.adam = Adam(net.parameters, checks.between(learning_rate, "learning_rate", 0, np.inf))
 
     def epoch(self, X: Floats, y: NDArray[Any], batch_size: int) -> None:
+        """Pass once over the data, with one step of Adam for each minibatch."""
         net, gradient = self.net, self.gradient
         for inputs, targets in self._batches(X, y, batch_size):
             layers = net.forward(inputs, self.rng)
@@ -105,69 +117,61 @@ def train_ensemble(
     weight_decay: float = 0.0,
     n_classes: int | None = None,
     after_epoch: Callable[[int, Network], object] | None = None,
+    slope: Slope | None = None,
 ) -> Network:
-    """Trains networks that differ in their random start and the order in which they see the rows.
+    """Train networks that differ in their random start and in the order of their minibatches.
 
     `members=1` is a single net, and `hidden=()` logistic regression. Each minimises its mean NLL
     plus weight_decay / 2 times its summed squared weights (not biases). Scale X to about unit size.
     `after_epoch(epoch, network)` is called after epochs 1, 2, ... Lakshminarayanan et al. 2017.
+    `slope` replaces the NLL by another loss, as in `minimise`.
     """
-    inputs = checks.finite(X, "X", {2: "(N, D)"}).astype(np.float32, copy=False)
-    if n_classes is not None:
-        n_classes = checks.count(n_classes, "n_classes", least=2, most=MAX_CLASSES)
-    labels = checks.labels(y, len(inputs), n_classes, "y")
-    if n_classes is None:
-        n_classes = max(int(labels.max()) + 1, 2)
-        checks.count(n_classes, "The number of classes", least=2, most=MAX_CLASSES)
-    net = minimise(
-        _label_slope, inputs, labels, n_classes, members, hidden, epochs, batch_size, seed,
-        learning_rate=learning_rate, dropout=dropout, weight_decay=weight_decay,
-        after_epoch=after_epoch,
-    )  # fmt: skip
-    net.columns = names.of_columns(X)
-    return net
+    inputs = checks.finite(X, "X", {2: "(N, D)"})
+    if slope is None:
+        inputs, slope = inputs.astype(np.float32, copy=False), _label_slope
+        targets, n_classes = _labels(y, len(inputs), n_classes)
+    else:
+        targets = np.asarray(y)
+    batch_size, epochs = checks.count(batch_size, "batch_size"), checks.count(epochs, "epochs")
+    sizes = (inputs.shape[1], *checks.widths(hidden), checks.count(n_classes, "n_outputs"))
 
-
-def minimise(
-    slope: Slope,
-    inputs: Floats,
-    targets: NDArray[Any],
-    n_outputs: int,
-    members: int = MEMBERS,
-    hidden: Sequence[int] = HIDDEN,
-    epochs: int = EPOCHS,
-    batch_size: int = BATCH_SIZE,
-    seed: int = 0,
-    *,
-    learning_rate: float = LEARNING_RATE,
-    dropout: float = 0.0,
-    weight_decay: float = 0.0,
-    after_epoch: Callable[[int, Network], object] | None = None,
-) -> Network:
-    """The training loop, for the loss whose slope is `slope`. The caller has checked the data."""
-    checks.count(batch_size, "batch_size")
-    checks.between(weight_decay, "weight_decay", 0, np.inf, from_low=True)
-    if np.ndim(hidden) != 1:
-        raise ValueError(f"hidden must list the layers' widths, such as (32, 32); got {hidden!r}.")
-    widths = [checks.count(width, "Each width in hidden") for width in hidden]
-
+    # Each member starts from random weights of its own.
     rng = np.random.default_rng(seed)
-    sizes = (inputs.shape[1], *widths, n_outputs)
     net = Network.random(sizes, checks.count(members, "members"), rng)
     net.dropout = checks.between(dropout, "dropout", 0, 1, from_low=True)
-    checks.between(learning_rate, "learning_rate", 0, np.inf)
-    # Small members are quickest as one stack. Larger ones make 2, 4, 8, ... to share among cores.
-    loads = net.parameters.size * min(int(batch_size), len(inputs)) // PRODUCTS_FOR_A_THREAD
+    net.columns = names.of_columns(X)
+
+    # Small members train quickest as one stack. Larger ones make 2, 4, 8, ... to share the cores.
+    loads = net.parameters.size * min(batch_size, len(inputs)) // PRODUCTS_FOR_A_THREAD
     stacks = np.array_split(net.parameters, min(2 ** loads.bit_length(), members))
     trainers = [
         Trainer(Network(sizes, stack, net.dropout), learning_rate, weight_decay, stack_rng, slope)
         for stack, stack_rng in zip(stacks, rng.spawn(len(stacks)), strict=True)
     ]
+
+    # In an epoch, each minibatch gets a forward pass, backpropagation and a step of Adam.
     with side_by_side(len(trainers)) as run_each:
-        for epoch in progress(range(1, checks.count(epochs, "epochs") + 1), "Training"):
+        for epoch in progress(range(1, epochs + 1), "Training"):
             run_each(lambda trainer: trainer.epoch(inputs, targets, batch_size), trainers)
             if after_epoch:
                 after_epoch(epoch, net)
     if not all(np.isfinite(trainer.adam.sums).all() for trainer in trainers):
         raise ValueError("Training overflowed. Scale X to about unit size, or lower learning_rate.")
     return net
+
+
+def minimise(
+    slope: Slope, inputs: Floats, targets: NDArray[Any], n_outputs: int, *args: Any, **options: Any
+) -> Network:
+    """Train on the loss whose slope at the outputs is `slope`, with `train_ensemble`'s options."""
+    options |= {"n_classes": n_outputs, "slope": slope}
+    return train_ensemble(inputs, targets, *args, **options)
+
+
+def _labels(y: ArrayLike, n_rows: int, n_classes: int | None) -> tuple[Ints, int]:
+    """The checked labels, and the number of classes."""
+    if n_classes is not None:
+        checks.count(n_classes, "n_classes", least=2, most=MAX_CLASSES)
+    labels = checks.labels(y, n_rows, n_classes, "y")
+    found = n_classes or max(int(labels.max()) + 1, 2)
+    return labels, checks.count(found, "The number of classes", least=2, most=MAX_CLASSES)

@@ -1,69 +1,63 @@
 """Two ways to split an ensemble's uncertainty into noise in the data and lack of knowledge."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import blocks, checks
+from uqcourse._internal import checks
+from uqcourse._internal.blocks import by_row_blocks, row_dot
 from uqcourse._internal.checks import Floats
 
 
 class Decomposition(NamedTuple):
-    """One value for each row; total = aleatoric + epistemic."""
+    """The uncertainty of each example, in parts: total = aleatoric + epistemic."""
 
     total: Floats
     aleatoric: Floats
     epistemic: Floats
 
 
+@by_row_blocks(checks.floats)
 def entropy(probs: ArrayLike) -> Floats:
-    """H(p) = -sum_k p_k log p_k along the last axis, in nats, where 0 log 0 = 0."""
-    p = np.atleast_1d(checks.floats(probs, "probs"))
-    table = p.reshape(-1, p.shape[-1])
-    parts = blocks.each(lambda rows: _entropy(blocks.checked(table[rows])), *table.shape)
-    return np.concatenate(parts).reshape(p.shape[:-1])[()]
+    """The entropy H(p) = -sum_k p_k log p_k along the last axis, in nats, where 0 log 0 = 0."""
+    p = checks.probability_rows(probs)
+    log_p = np.log(p + np.finfo(p.dtype).tiny)  # keeps the log of 0 finite
+    return np.maximum(0.0 - row_dot(p, log_p), 0.0, dtype=np.float64)
 
 
+@by_row_blocks(checks.member_probs)
 def decompose(member_probs: ArrayLike) -> Decomposition:
-    """Entropy of the mean = mean entropy + mutual information, in nats. Depeweg et al. 2018.
+    """Split the entropy of an ensemble's prediction into its two parts. Depeweg et al. 2018.
 
-    `member_probs` is (M, N, K): members, rows, classes.
+    `member_probs` is (M, N, K): members, examples, classes. The epistemic part is the mutual
+    information between the label and the member. All three are in nats.
     """
-    return _split(member_probs, _entropy)
+    p = np.asarray(member_probs)
+    aleatoric = entropy(p).mean(axis=0)  # the mean of the members' entropies
+    mean = p.mean(axis=0, dtype=np.float64)
+    log_mean = np.log(mean + np.finfo(float).tiny)
+    total = np.maximum(0.0 - row_dot(mean, log_mean), 0.0)  # the entropy of their mean
+    aleatoric = _up_to_rounding(aleatoric, total, p)
+    return Decomposition(total, aleatoric, epistemic=total - aleatoric)
 
 
+@by_row_blocks(checks.member_probs)
 def decompose_variance(member_probs: ArrayLike) -> Decomposition:
-    """The law of total variance for the one-hot label, summed over classes.
+    """Split the variance of the one-hot label, summed over classes, by the law of total variance.
 
     Variance under the mean prediction = mean of p (1 - p) + variance of p among the members.
-    These are not nats: never set one of them beside a part from `decompose`.
+    These are not nats, so do not compare them with the parts from `decompose`.
     """
-    return _split(member_probs, _label_variance)
+    p = checks.probability_rows(member_probs)
+    mean = p.mean(axis=0, dtype=np.float64)
+    total = np.maximum(row_dot(mean, 1 - mean), 0)
+    aleatoric = np.maximum(row_dot(p, 1 - p), 0).mean(axis=0, dtype=np.float64)
+    aleatoric = _up_to_rounding(aleatoric, total, p)
+    return Decomposition(total, aleatoric, epistemic=total - aleatoric)
 
 
-def _split(member_probs: ArrayLike, spread: Callable[[Floats], Floats]) -> Decomposition:
-    members = checks.member_probs(member_probs)
-    total, aleatoric = np.empty((2, members.shape[1]))
-
-    def fill(rows: slice) -> None:
-        p = blocks.checked(members[:, rows])
-        total[rows] = spread(p.mean(axis=0, dtype=np.float64))
-        aleatoric[rows] = spread(p).mean(axis=0)
-
-    blocks.each(fill, len(total), members[:, 0].size)
-    rounding = 8 * np.finfo(np.result_type(members, np.float32)).eps * total
-    aleatoric = np.where(total - aleatoric > rounding, aleatoric, total)
-    return Decomposition(total, aleatoric, total - aleatoric)
-
-
-def _entropy(p: Floats) -> Floats:
-    """Over twice as quick as scipy's entr, and the demos redraw it for every pixel of a map."""
-    logs = p + np.finfo(p.dtype).tiny  # keeps the log of 0 finite
-    np.log(logs, out=logs)
-    return np.maximum(0.0 - blocks.row_dots(p, logs), 0.0)
-
-
-def _label_variance(p: Floats) -> Floats:
-    return np.maximum(blocks.row_dots(p, 1 - p), 0.0)
+def _up_to_rounding(aleatoric: Floats, total: Floats, p: Floats) -> Floats:
+    """The aleatoric part, or exactly the total where the members agree up to rounding."""
+    rounding = 8 * np.finfo(np.result_type(p, np.float32)).eps * total
+    return np.where(total - aleatoric > rounding, aleatoric, total)

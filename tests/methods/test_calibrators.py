@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import special
+from scipy import optimize, special
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
@@ -162,31 +162,30 @@ def test_a_binary_model_may_change_form_unless_that_changes_the_answer():
         uq.VectorScaling().fit(logits, labels).predict_proba(log_odds)
 
 
-def test_a_fit_that_runs_out_of_steps_says_so(monkeypatch):
-    monkeypatch.setattr("uqcourse._internal.search.MAX_STEPS", 2)
-    monkeypatch.setattr("uqcourse._internal.vector_fit.QUICK_STEPS", 2)
-    with pytest.raises(ValueError, match="had not settled"):
-        uq.VectorScaling().fit(*simulated_logits(100))
-
-
 def test_a_row_that_no_class_claims_is_shared_among_the_unmasked():
     fitted = uq.IsotonicCalibration().fit([[9, 0, 0, 0], [0, 9, 0, 0]], [0, 1])
     fitted.curves_ = [np.zeros((2, 1))] * 4  # every curve answers 0
     np.testing.assert_allclose(fitted.predict_proba([[2, 3, 4, -np.inf]]), [[1 / 3] * 3 + [0]])
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
-@pytest.mark.parametrize("n_classes", [2, 10, 60])
-def test_either_search_alone_finds_the_same_vector_scaling(monkeypatch, n_classes, dtype):
-    logits, labels = simulated_logits(2000, n_classes=n_classes)
-    rng = np.random.default_rng(0)
-    logits = (logits * rng.uniform(0.7, 1.4, n_classes) + rng.normal(0, 2, n_classes)).astype(dtype)
-    fits = []
-    for switched_off in ("search.MAX_STEPS", "vector_fit.QUICK_STEPS"):
-        with monkeypatch.context() as patch:
-            patch.setattr(f"uqcourse._internal.{switched_off}", 0)
-            fits.append(uq.VectorScaling().fit(logits, labels).predict_proba(logits))
-    np.testing.assert_allclose(*fits, atol=2e-5)
+@pytest.mark.parametrize("dtype", ["f2", "f8"])
+@pytest.mark.parametrize("n_classes", [2, 10, 35])
+@pytest.mark.parametrize("offset", [0, 30])
+def test_vector_scaling_finds_the_minimum_that_scipy_finds(n_classes, dtype, offset):
+    logits, labels = simulated_logits(400, n_classes=n_classes)
+    rng = np.random.default_rng(1)
+    logits = logits * rng.uniform(0.7, 1.4, n_classes) + rng.normal(0, 2, n_classes)
+    logits = (logits + rng.normal(0, offset, (400, 1))).astype(dtype)  # an offset makes it hard
+    z, targets = logits.astype(float), (400 * np.eye(n_classes)[labels] + 1 / n_classes) / 401
+
+    def loss_and_gradient(line):
+        log_p = special.log_softmax(line[:n_classes] * z + line[n_classes:], axis=1)
+        errors = np.exp(log_p) - targets
+        return -(targets * log_p).sum() / 400, np.c_[errors * z, errors].mean(axis=0)
+
+    best = optimize.minimize(loss_and_gradient, np.zeros(2 * n_classes), jac=True, tol=1e-8)
+    fit = uq.VectorScaling().fit(logits, labels)
+    assert loss_and_gradient(np.r_[fit.scale_, fit.bias_])[0] == pytest.approx(best.fun, abs=1e-7)
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-25, 0), (1e25, 0), (1, 1e4)])
@@ -199,8 +198,7 @@ def test_vector_scaling_of_extreme_float32_logits_is_that_of_their_float64_copy(
 
 
 @pytest.mark.filterwarnings("error")
-def test_vector_scaling_is_silent_about_a_constant_class_beside_a_mask(monkeypatch):
-    monkeypatch.setattr("uqcourse._internal.vector_fit.QUICK_STEPS", 0)
+def test_vector_scaling_is_silent_about_a_constant_class_beside_a_mask():
     logits, labels = simulated_logits(100, n_classes=4)
     logits[:, 0], logits[labels != 3, 3] = 0, -np.inf
     probs = uq.VectorScaling().fit(logits, labels).predict_proba(logits)

@@ -1,4 +1,4 @@
-"""Inputs of many blocks take other routes, and several threads, to the same answers."""
+"""Large inputs give the answers of independent oracles, in little extra memory."""
 
 import tracemalloc
 
@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 
 import uqcourse as uq
 from uqcourse import active, ood, regression
-from uqcourse._internal import blocks, nearest, scaling
 
 
 def frozen(array):
@@ -23,7 +22,7 @@ def frozen(array):
 
 @pytest.fixture(scope="module", params=[4, 100])
 def large(request):
-    n_rows = (blocks.MIN_BLOCKS_FOR_THREADS + 2) * blocks.SHARED_VALUES // request.param + 7
+    n_rows = 1_200_000 // request.param + 7
     logits, labels = uq.datasets.simulated_logits(n_rows, 2.0, request.param)
     logits = logits.astype(np.float32)
     probs = scipy.special.softmax(logits.astype(np.float64), axis=1)
@@ -85,13 +84,14 @@ def test_vector_scaling_ends_where_its_loss_is_flat_on_any_number_of_threads(lar
 
 def test_extra_memory_stays_under_the_inputs_size(large):
     logits, probs, labels = large
+    means = probs.reshape(4, -1)
     for call, given in [
         (uq.VectorScaling().fit, (logits, labels)),
         (uq.ece, (probs, labels)),
         (ood.energy_score, (logits,)),
         (uq.datasets.draw_labels, (probs,)),
         (ood.estimate_prior, (probs, probs.mean(axis=0))),
-        (regression.nll, (probs.T[:4], probs.T[:4] + 1, probs[:, 0])),
+        (regression.nll, (means, means + 1, means[0])),
     ]:
         with threadpool_limits(1):  # each thread holds a block
             tracemalloc.start()
@@ -124,19 +124,23 @@ def test_isotonic_with_many_ties_matches_scikit_learn():
 
 
 @pytest.mark.parametrize("spread", [1, 30, 3000])
-def test_log_odds_are_exact_however_sure_the_row(spread):
-    logits = np.random.default_rng(0).normal(0, spread, (200, 5))
-    logits[0, 1:], logits[1, :2], logits[2, 3] = -np.inf, 1e4, -np.inf
-    for k, log_odds in scaling.log_odds_by_class(logits):
-        others = scipy.special.logsumexp(np.delete(logits, k, axis=1), axis=1)
-        np.testing.assert_allclose(log_odds, logits[:, k] - others, atol=1e-11)
+def test_platt_uses_exact_log_odds_however_sure_the_prediction(spread):
+    logits, labels = uq.datasets.simulated_logits(200, spread, 5)
+    logits[0, labels[0] != np.arange(5)] = -np.inf
+    others = [scipy.special.logsumexp(np.delete(logits, k, axis=1), axis=1) for k in range(5)]
+    log_odds = (logits - np.transpose(others))[1:]
+    for k, curve in enumerate(uq.PlattScaling().fit(logits[1:], labels[1:]).curves_):
+        alone = uq.PlattScaling().fit(log_odds[:, k], labels[1:] == k)
+        np.testing.assert_allclose(curve, alone.curves_[0], rtol=1e-6)
+    found = uq.PlattScaling().fit(logits, labels).predict_proba(logits)
+    assert found[0, labels[0]] == 1
 
 
-@pytest.mark.parametrize("rank", [1, 10, nearest.KNOWN_ROWS + 1, 2 * nearest.KNOWN_ROWS + 5])
+@pytest.mark.parametrize("rank", [1, 10, 1500, 2100])
 def test_neighbours_match_scikit_learn(rank):
     rng = np.random.default_rng(0)
-    known = rng.normal(size=(2 * nearest.KNOWN_ROWS + 5, 6))
-    new = rng.normal(size=(nearest.BLOCK_ROWS + 3, 6))
+    known = rng.normal(size=(2100, 6))
+    new = rng.normal(size=(300, 6))
     known[-1] = new[-1] = 0
     search = NearestNeighbors(n_neighbors=rank, algorithm="brute").fit(normalize(known))
     distances = search.kneighbors(normalize(new))[0][:, -1]
@@ -147,17 +151,17 @@ def test_neighbours_match_scikit_learn(rank):
 @pytest.mark.parametrize("rank", [1, 3, 10])
 def test_float32_features_find_their_twins_as_well_as_their_far_neighbours(rank):
     rng = np.random.default_rng(0)
-    known = rng.normal(size=(nearest.KNOWN_ROWS + 5, nearest.LONG_ROW)).astype(np.float32)
+    known = rng.normal(size=(1100, 40)).astype(np.float32)
     known[-4:] = known[0] + rng.normal(0, 1e-4, known[-4:].shape)
-    new = np.vstack([known[:5], rng.normal(size=(300, nearest.LONG_ROW)).astype(np.float32)])
+    new = np.vstack([known[:5], rng.normal(size=(300, 40)).astype(np.float32)])
     distances = np.sort(cdist(normalize(new.astype(float)), normalize(known.astype(float))))
     scores = ood.Neighbours(known, rank).score(new)
     np.testing.assert_allclose(-scores, distances[:, rank - 1], rtol=1e-6, atol=1e-7)
 
 
-def test_mixture_scores_match_their_definitions_across_blocks():
+def test_mixture_scores_match_their_definitions():
     rng = np.random.default_rng(0)
-    shape = 3, 2 * regression.MIXTURE_VALUES + 7
+    shape = 3, 70_001
     means, sds, y = rng.normal(size=shape), rng.uniform(0.5, 2, shape), rng.normal(size=shape[1])
     y[-1] = 500  # where every density underflows
     members = scipy.stats.norm(means, sds)
@@ -167,3 +171,59 @@ def test_mixture_scores_match_their_definitions_across_blocks():
     one, other = (rng.permuted(members.rvs(shape, rng), axis=0)[0] for _ in range(2))
     by_drawing = np.mean(abs(one - y) - abs(one - other) / 2)
     assert regression.crps(means, sds, y) == pytest.approx(by_drawing, abs=0.02)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(50, 3), (100_000, 3), (9000, 40)])
+def test_of_tied_classes_the_first_wins(n_rows, n_classes, dtype):
+    rng, probs = np.random.default_rng(0), np.zeros((n_rows, n_classes))
+    votes = rng.integers(3, size=(4, n_rows)) * (n_classes // 3)
+    np.add.at(probs, (np.arange(n_rows), votes), 0.25)
+    probs[::2] *= 1.009  # a sum that is still allowed, so that two classes can tie above a half
+    probs = np.minimum(probs, 1).astype(dtype)
+    probs[-1, probs[-1] == 0] = -0.0
+    confidence, correct = uq.top_label(probs, votes[0])
+    np.testing.assert_array_equal(confidence, probs.max(axis=1))
+    np.testing.assert_array_equal(correct, probs.argmax(axis=1) == votes[0])
+
+
+@pytest.mark.parametrize("n_classes", [4, 40])
+@pytest.mark.parametrize(
+    ("fault", "cause"), [(-1e-4, "lie in"), (np.inf, "lie in"), (0.3, "sum to 1")]
+)
+def test_a_bad_probability_in_the_last_row_is_named(n_classes, fault, cause):
+    probs = np.zeros((300_000 // n_classes, n_classes), "f4")
+    probs[:, 0], probs[-1, -1] = 1, fault
+    with pytest.raises(ValueError, match=cause):
+        uq.top_label(probs, np.zeros(len(probs), int))
+
+
+@pytest.mark.parametrize("shape", [(300_000,), (2, 300_000), (3, 20_000, 5), (20_000, 3, 5)])
+def test_softmax_and_entropy_take_any_shape_and_named_arguments(shape):
+    logits = np.random.default_rng(0).normal(size=shape)
+    probs = scipy.special.softmax(logits / 2, axis=-1)
+    np.testing.assert_allclose(uq.softmax(logits=logits, temperature=2), probs)
+    np.testing.assert_allclose(uq.entropy(probs=probs), scipy.stats.entropy(probs, axis=-1))
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+@pytest.mark.parametrize("function", [uq.ece, uq.fit_temperature])
+def test_extra_memory_is_under_a_quarter_of_a_wide_input(function, dtype):
+    logits, labels = uq.datasets.simulated_logits(50, n_classes=1000)
+    values = np.tile((uq.softmax(logits) if function is uq.ece else logits).astype(dtype), (120, 1))
+    labels = np.tile(labels, 120)
+    with threadpool_limits(1):
+        tracemalloc.start()
+        function(values, labels)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < values.nbytes / 4
+
+
+@pytest.mark.parametrize(("members", "n_rows"), [(5, 3000), (3000, 70)])
+def test_every_member_of_a_large_ensemble_predicts_every_example(members, n_rows):
+    rng = np.random.default_rng(0)
+    net, X = uq.Network.random((2, 32, 3), members, rng), rng.normal(size=(n_rows, 2))
+    hidden = np.maximum(X @ net.weights[0] + net.biases[0], 0)
+    expected = hidden @ net.weights[1] + net.biases[1]
+    np.testing.assert_allclose(net.sample_logits(X), expected, atol=1e-4)

@@ -87,3 +87,14 @@ def test_float32_logits_keep_the_doubt_of_a_sure_row():
 
 def test_a_hot_temperature_keeps_the_winner_among_float32_logits():
     assert uq.softmax(np.float32([1, 1.001]), 1e6).argmax() == 1
+
+
+def test_one_plus_rounding_counts_as_one():
+    confidence, correct = uq.top_label(np.eye(3, dtype="f4") * np.float32(1 + 2e-7), [0, 1, 2])
+    assert (confidence == 1).all() and correct.all()
+
+
+def test_ipython_shows_the_formula():
+    from IPython.core.oinspect import getsource
+
+    assert "np.exp(" in getsource(uq.softmax)

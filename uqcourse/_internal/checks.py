@@ -28,6 +28,7 @@ PADDING_REMEDY = (
 
 
 def numbers(values: ArrayLike, name: str) -> NDArray[Any]:
+    """Read a non-empty array of real numbers."""
     if type(values) is np.ndarray and values.dtype.kind in "biuf" and values.size:
         return values
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -51,7 +52,7 @@ def numbers(values: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def floats(values: ArrayLike, name: str, shapes: dict[int, str] | None = None) -> Floats:
-    """Keeps the caller's precision. `shapes` maps each allowed ndim to its description."""
+    """Read floats in the caller's precision. `shapes` describes each allowed ndim."""
     array = numbers(values, name)
     if shapes and array.ndim > max(shapes):
         array = _as_rows(array, max(shapes), frameworks.is_list_of_arrays(values))
@@ -69,6 +70,7 @@ def _as_rows(array: NDArray[Any], ndim: int, is_batched: bool) -> NDArray[Any]:
 
 
 def finite(values: ArrayLike, name: str, shapes: dict[int, str] | None = None) -> Floats:
+    """Read `floats`, and refuse NaN and infinity."""
     array = floats(values, name, shapes)
     if not np.isfinite(array).all():
         raise ValueError(f"{name} contains NaN or infinity; drop or repair those rows.")
@@ -76,6 +78,7 @@ def finite(values: ArrayLike, name: str, shapes: dict[int, str] | None = None) -
 
 
 def labels(values: ArrayLike, n_rows: int, n_classes: int | None, name: str = "labels") -> Ints:
+    """Read one class number for each of `n_rows` examples."""
     array = numbers(values, name)
     is_batched = frameworks.is_list_of_arrays(values) and array.size == n_rows
     if is_batched or array.shape[1:] == (1,):
@@ -114,17 +117,30 @@ def _label_remedy(array: NDArray[Any]) -> str:
 
 
 def predictions(values: ArrayLike, name: str = "probs") -> Floats:
+    """Read (N, K) predictions, or a binary model's (N,)."""
     array = floats(values, name, {1: "(N,)", 2: "(N, K)"})
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 
-def member_probs(values: ArrayLike) -> Floats:
+def member_probs(values: ArrayLike, name: str = "member_probs") -> Floats:
+    """Read an ensemble's (M, N, K) probabilities."""
     shape = {3: "(M, N, K): members, rows, classes, as from model.sample_proba(X)"}
-    return floats(values, "member_probs", shape)
+    return floats(values, name, shape)
+
+
+def logit_rows(values: ArrayLike, name: str) -> Floats:
+    """Read logits that have two or more classes on their last axis."""
+    z = floats(values, name)
+    if z.ndim == 0 or z.shape[-1] < 2:
+        raise ValueError(
+            f"{name} needs two or more classes on its last axis; got {z.shape}. "
+            "For a binary model's single logit, use scipy.special.expit."
+        )
+    return z
 
 
 def like_fitted(new: Floats, fitted_row: tuple[int, ...], name: str) -> Floats:
-    """New rows have the shape of the fitted ones: () for a flat binary model, or else (K,)."""
+    """Check that new rows have the fitted shape: () for a flat binary model, or else (K,)."""
     if new.shape[1:] == fitted_row:
         return new
     if new.shape == fitted_row:
@@ -139,7 +155,7 @@ def like_fitted(new: Floats, fitted_row: tuple[int, ...], name: str) -> Floats:
 
 
 def labelled(values: ArrayLike, truth: ArrayLike, name: str = "probs") -> tuple[Floats, Ints]:
-    """Checks shapes and labels only, for callers that check the values block by block."""
+    """Read predictions and their labels. The predictions' values are left to the caller."""
     if isinstance(truth, list | tuple) and frameworks.is_list_of_arrays(truth):
         values, truth = unbatched(floats(values, name), truth)
     if getattr(truth, "ndim", 1) > 1 and (frameworks.as_array(truth) == PADDING).any():
@@ -151,7 +167,7 @@ def labelled(values: ArrayLike, truth: ArrayLike, name: str = "probs") -> tuple[
 
 
 def unbatched(values: Floats, truth: ArrayLike) -> tuple[Floats, NDArray[Any]]:
-    """Batches of one size look like one more axis. The labels' batches give them away."""
+    """Join lists of equal batches, which the labels' shape tells from one more axis."""
     array = frameworks.as_array(truth)
     if not frameworks.is_list_of_arrays(truth):
         return values, array
@@ -164,12 +180,13 @@ def unbatched(values: Floats, truth: ArrayLike) -> tuple[Floats, NDArray[Any]]:
 
 
 def labelled_probs(values: ArrayLike, truth: ArrayLike) -> tuple[Floats, Ints]:
+    """Read checked probabilities and their labels."""
     probs, classes = labelled(values, truth)
     return probabilities(probs, rows=probs.ndim == 2), classes
 
 
 def probabilities(probs: Floats, rows: bool = True) -> Floats:
-    """Values lie in [0, 1] and, if `rows`, the last axis sums to 1, give or take rounding."""
+    """Check that values lie in [0, 1] and, if `rows`, that the last axis sums to about 1."""
     if not (probs.min() >= 0 and probs.max() <= 1 + 1e-6):
         refuse_probabilities(probs)
     if rows and not (sums_to_one(probs) or _summed_to_one_before_rounding(probs, (2, 3, 4))):
@@ -177,7 +194,27 @@ def probabilities(probs: Floats, rows: bool = True) -> Floats:
     return probs
 
 
+def probability_rows(values: ArrayLike) -> Floats:
+    """Check an array of `probabilities`, and make it contiguous and at least float32."""
+    given = np.asarray(values)
+    p = np.ascontiguousarray(given, np.result_type(given, np.float32))
+    # Read as unsigned integers, NaN and negative values rank above 1, so one pass finds them all.
+    bits = f"u{p.itemsize}"
+    if p.view(bits).max() > p.dtype.type(1).view(bits) or not sums_to_one(p):
+        probabilities(np.atleast_1d(given))
+    return p
+
+
+def two_columns(p: Floats) -> Floats:
+    """Turn a binary model's (N,) probabilities into (N, 2)."""
+    if p.ndim == 2:
+        return p
+    p = probabilities(p, rows=False).astype(np.float64)  # or 1 - p may round to 1
+    return np.stack([1 - p, p], axis=1)
+
+
 def sums_to_one(probs: Floats) -> bool:
+    """Whether every row sums to 1, within the tolerance."""
     low, high = extremes(probs @ np.ones(probs.shape[-1], "d" if probs.itemsize == 8 else "f"))
     return low >= 1 - SUM_TOLERANCE and high <= 1 + SUM_TOLERANCE
 
@@ -201,6 +238,7 @@ def extremes(values: NDArray[Any]) -> tuple[float, float]:
 
 
 def refuse_probabilities(probs: Floats) -> NoReturn:
+    """Raise the error that says why these values are not probabilities."""
     if np.isnan(probs).any():
         raise ValueError("The probabilities contain NaN; drop or repair those rows.")
     if probs.min() < 0 or probs.max() > 1 + 1e-6:
@@ -266,7 +304,7 @@ def class_logits(logits: Floats) -> Floats:
 
 
 def largest_logits(top: Floats) -> Floats:
-    """Each row's maximum reveals every fault that a row of logits can have."""
+    """Check logits by their rows' maxima, which reveal every fault that a row can have."""
     if np.isfinite(top).all():
         return top
     if np.isnan(top).any():
@@ -275,6 +313,7 @@ def largest_logits(top: Floats) -> Floats:
 
 
 def scored(scores: ArrayLike, outcomes: ArrayLike, called: tuple[str, str]) -> tuple[Floats, Bools]:
+    """Read a score and a true-or-false outcome for each example."""
     array = floats(scores, called[0], {1: "(N,)"})
     if np.isnan(array).any():
         raise ValueError(f"{called[0]} contains NaN; drop or repair those rows.")
@@ -284,13 +323,21 @@ def scored(scores: ArrayLike, outcomes: ArrayLike, called: tuple[str, str]) -> t
 
 
 def count(value: object, name: str, least: int = 1, most: int = 10**9) -> int:
+    """Check a whole number in a range."""
     if not isinstance(value, Integral) or not least <= int(value) <= most:
         raise ValueError(f"{name} must be a whole number from {least} to {most:,}; got {value!r}.")
     return int(value)
 
 
+def widths(hidden: Any) -> list[int]:
+    """Check the widths of a network's hidden layers."""
+    if np.ndim(hidden) != 1:
+        raise ValueError(f"hidden must list the layers' widths, such as (32, 32); got {hidden!r}.")
+    return [count(width, "Each width in hidden") for width in hidden]
+
+
 def between(value: object, name: str, low: float, high: float, from_low: bool = False) -> float:
-    """The interval is open, unless `from_low` admits its lower end."""
+    """Check a number in an open range, which includes its lower end if `from_low`."""
     if not isinstance(value, Real) or not (
         low < float(value) < high or (from_low and value == low)
     ):
@@ -300,6 +347,7 @@ def between(value: object, name: str, low: float, high: float, from_low: bool = 
 
 
 def option(value: str, name: str, options: Collection[str]) -> str:
+    """Check that a value is one of the `options`."""
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
     return value

@@ -7,13 +7,15 @@ TORCH_EXTRA = {"torch", "transformers"}
 
 
 class MissingLibrary(ImportError):
+    """An optional library is not installed."""
+
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a traceback."""
         return [str(self)]
 
 
 def lacking(libraries: Sequence[str]) -> str:
-    """Ends a sentence that starts with what needs them. Empty if all are installed."""
+    """Say "needs torch: run ..." of the libraries that are missing, or "" if none is."""
     missing = [name for name in libraries if find_spec(name) is None]
     if not missing:
         return ""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 
 def as_array(values: Any) -> NDArray[Any]:
-    """A list of batches of unequal sizes is joined. One of equal sizes is stacked."""
+    """Convert to numpy. A list of unequal batches is joined, and one of equal batches stacked."""
     if type(values) is np.ndarray and values.dtype.kind != "V":
         return values
     if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
@@ -25,6 +25,7 @@ def as_array(values: Any) -> NDArray[Any]:
 
 
 def is_list_of_arrays(values: Any) -> bool:
+    """Whether the values are a list of arrays, such as batches."""
     if not isinstance(values, list | tuple) or not values:
         return False
     return all(len(getattr(item, "shape", ())) > 0 for item in values)
@@ -36,6 +37,7 @@ def joined(batches: NDArray[Any]) -> NDArray[Any]:
 
 
 def is_text(array: NDArray[Any]) -> bool:
+    """Whether the array holds strings."""
     if array.dtype.kind == "O" and array.size:
         return isinstance(array.flat[0], str)
     return array.dtype.kind in "UST"

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from uqcourse._internal import blocks
 from uqcourse._internal.checks import Floats
 
-BLOCK_ROWS, KNOWN_ROWS = blocks.PRODUCT_ROWS, 1024  # a product of more rows leaves the cache
+KNOWN_ROWS = 1024  # a product of more rows leaves the cache
 # A float32 product is twice as quick, and off by about 1e-7 for rows of length 1. Short rows are
 # quick anyway, and squared distances under CLOSE would lose too many digits.
 LONG_ROW, CLOSE = 32, 0.01
@@ -30,14 +30,15 @@ class Search:
         """From each new row to its `rank`-th nearest known row."""
         is_quick = new.itemsize <= 4 and new.shape[1] >= LONG_ROW
 
-        def of_block(rows: slice) -> Floats:
-            h = self._prepare(new[rows])
+        @blocks.by_row_blocks(values=blocks.PRODUCT_ROWS * new.shape[1])
+        def distances(rows: Floats) -> Floats:
+            h = self._prepare(rows)
             squared = self._squared(h, rank, np.float32 if is_quick else np.float64)
             if is_quick and (is_close := squared < CLOSE).any():
                 squared[is_close] = self._squared(h[is_close], rank, np.float64)
             return np.sqrt(np.maximum(squared, 0))
 
-        return np.concatenate(blocks.each(of_block, len(new), 1, BLOCK_ROWS))
+        return distances(new)
 
     def _squared(self, h: Floats, rank: int, precision: DTypeLike) -> Floats:
         with_one = np.c_[h, np.ones(len(h))].astype(precision)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from uqcourse._internal import blocks, in_place
+from uqcourse._internal.blocks import by_row_blocks, row_max, row_pick, row_sum, row_top_two
 from uqcourse._internal.checks import Floats, Ints
 
 
@@ -14,22 +14,21 @@ def mask_gap(z: Floats, y: Ints) -> float:
     Taken as a real logit, a mask would drag any slope fitted to smoothed labels to 0. So the line
     is drawn at 100 times the worst mistake or the usual winning margin, whichever is larger.
     """
-    margins = np.empty(len(z))
-
-    def worst_mistake(rows: slice) -> float:
-        block = blocks.widened(z[rows])
-        second, top = blocks.top_two(block)
-        np.subtract(top, second, out=margins[rows], dtype=np.float64)
-        return np.subtract(top, blocks.at_labels(block, y[rows]), dtype=np.float64).max()
-
-    worst = max(blocks.each(worst_mistake, *z.shape))
+    margins, mistakes = _margins_and_mistakes(z, y)
     margins.sort()  # several times as quick as np.median
     usual_margin = (margins[(len(z) - 1) // 2] + margins[len(z) // 2]) / 2
-    return 100 * float(max(worst, usual_margin)) or np.inf
+    return 100 * float(max(mistakes.max(), usual_margin)) or np.inf
+
+
+@by_row_blocks()
+def _margins_and_mistakes(z: Floats, y: Ints) -> tuple[Floats, Floats]:
+    top, second = row_top_two(z)
+    top = top.astype(np.result_type(z, np.float32), copy=False)
+    return top - second, top - row_pick(z, y)
 
 
 def has_masks(z: Floats, gap: float) -> bool:
-    """False only if every logit is finite and within `gap` of every other."""
+    """Whether some logit may be a mask: not all are finite and within `gap` of each other."""
     return not float(z.max()) - float(z.min()) < gap
 
 
@@ -37,7 +36,7 @@ def masked(z: Floats, gap: float) -> Floats:
     """The logits with -inf for each mask. Without masks, it is `z` itself."""
     if not has_masks(z, gap):
         return z
-    return np.where(z < blocks.row_maxima(z).astype(np.float64)[:, None] - gap, -np.inf, z)
+    return np.where(z < row_max(z).astype(np.float64) - gap, -np.inf, z)
 
 
 def scaled(z: Floats, scale: Floats, bias: Floats) -> Floats:
@@ -53,8 +52,7 @@ def log_odds_by_class(z: Floats) -> Iterator[tuple[int, Floats]]:
     if z.shape[1] == 2:
         yield 1, np.subtract(z[:, 1], z[:, 0], dtype=np.float64)
         return
-    winner, top = z.argmax(axis=1), blocks.row_maxima(z).astype(np.float64)
-    lead = top - np.concatenate(blocks.each(lambda rows: _rivals(z[rows], winner[rows]), *z.shape))
+    winner, top, lead = _winners(z)
     total = 1 + np.exp(-lead)  # of exp(z - top)
     for k in range(z.shape[1]):
         gap = z[:, k] - top
@@ -63,10 +61,12 @@ def log_odds_by_class(z: Floats) -> Iterator[tuple[int, Floats]]:
         yield k, np.where(winner == k, lead, gap - np.log(others))
 
 
-def _rivals(z: Floats, winner: Ints) -> Floats:
-    """log sum exp of each row's other logits."""
-    rest = z.copy()
+@by_row_blocks()
+@np.errstate(divide="ignore", over="ignore")  # a winner without rivals has infinite log-odds
+def _winners(z: Floats) -> tuple[Ints, Floats, Floats]:
+    """Each row's top class, its logit and its log-odds."""
+    winner, rest = z.argmax(axis=1), z.astype(np.float64)
+    top = row_pick(rest, winner)
     rest[np.arange(len(z)), winner] = -np.inf
-    contested = blocks.row_maxima(rest) > -np.inf
-    rest[~contested] = 0
-    return np.where(contested, in_place.log_sum_exp(rest), -np.inf)
+    second = np.nan_to_num(row_max(rest))
+    return winner, top, top - (second + np.log(row_sum(np.exp(rest - second))))[:, 0]

@@ -11,13 +11,15 @@ from uqcourse.bayes.model import Model
 
 
 class Chains(NamedTuple):
+    """The samples that `hmc` drew, with its diagnostics."""
+
     weights: Floats  # (chains, draws, P), after warm-up
     acceptance: Floats  # (chains,): the share of moves that were kept
     divergences: int  # moves after warm-up whose simulation blew up
 
 
 def leapfrog(model: Model, w: Floats, v: Floats, step: Floats, leaps: int) -> tuple[Floats, Floats]:
-    """Slides pucks at w with velocities v over the energy: half a kick, a move, half a kick."""
+    """Simulate motion from position w and velocity v over the energy, in leapfrog steps."""
     v = v - step / 2 * model.gradient(w)
     for leap in range(1, leaps + 1):
         w = w + step * v
@@ -33,7 +35,7 @@ def hmc(
     leaps: int = 150,
     seed: int = 0,
 ) -> Chains:
-    """Flick, slide, and keep the move with probability min(1, exp(-rise in U(w) + |v|^2 / 2)).
+    """Sample the posterior, keeping each move with probability min(1, exp(-rise in energy)).
 
     Chains start at prior draws. Warm-up tunes the step, and is thrown away.
     """

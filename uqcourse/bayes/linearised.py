@@ -23,6 +23,8 @@ def tangent(model: Model, w: Floats, X: ArrayLike) -> tuple[Floats, Floats]:
 
 
 class Laplace(NamedTuple):
+    """A model with a Gaussian approximation to its posterior."""
+
     model: Model
     weights: Gaussian
 

@@ -15,6 +15,7 @@ MAX_SDS_FROM_FLAT = 20  # at a ReLU's kink, even a trained net keeps a slope of 
 
 
 def rows(X: ArrayLike, columns: int | None = None) -> Floats:
+    """Read (N, D) inputs as float64."""
     inputs = checks.finite(X, "X", {2: "(N, D)"}).astype(np.float64)
     if columns not in (None, inputs.shape[1]):
         raise ValueError(f"The model takes {columns} features; these rows have {inputs.shape[1]}.")
@@ -22,6 +23,7 @@ def rows(X: ArrayLike, columns: int | None = None) -> Floats:
 
 
 def data(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    """Read inputs and their targets as float64."""
     inputs, targets = rows(X), checks.finite(y, "y", {1: "(N,)"}).astype(np.float64)
     if len(inputs) != len(targets):
         raise ValueError(f"Lengths differ: X has {len(inputs)} rows but y has {len(targets)}.")
@@ -29,7 +31,7 @@ def data(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def require_settled(slope: Floats, sd: Floats) -> None:
-    """A Gaussian's centre belongs where U is flat; slope * sd is each weight's distance, in sds."""
+    """Refuse a fit whose slope shows that it is many standard deviations from the peak."""
     if not np.abs(slope * sd).max() < MAX_SDS_FROM_FLAT:
         raise ValueError(
             "Training stopped far short of the posterior's peak. "
@@ -50,15 +52,14 @@ class Model:
         self.columns = names.of_columns(X)
         if noise is None:
             checks.labels(self.y, len(self.X), 2, "With noise=None, y")
-        if np.ndim(hidden) != 1:
-            raise ValueError(f"hidden must list the layers' widths, such as (20,); got {hidden!r}.")
         self.noise = None if noise is None else checks.between(noise, "noise", 0, np.inf)
-        self.sizes = (self.X.shape[1], *(checks.count(n, "Each width") for n in hidden), 1)
+        self.sizes = (self.X.shape[1], *checks.widths(hidden), 1)
         inputs, outputs = np.array(self.sizes[:-1]), np.array(self.sizes[1:])
         layer_sd = checks.between(scale, "scale", 0, np.inf) / np.sqrt(inputs)
         self.prior_sd = np.repeat(layer_sd, (inputs + 1) * outputs)
 
     def draw_prior(self, n: int, seed: Seed = None) -> Floats:
+        """Draw (n, P) weights from the prior."""
         shape = checks.count(n, "n"), len(self.prior_sd)
         return self.prior_sd * np.random.default_rng(seed).standard_normal(shape)
 

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from uqcourse._internal import checks, frameworks, label_fit
+from uqcourse._internal import checks, frameworks
 from uqcourse._internal.checks import Bools, Floats, Seed
+from uqcourse.conformal import sets_from_cutoff
 from uqcourse.report import calibrators
 from uqcourse.report.read import names
 from uqcourse.report.read.arrays import KINDS, unlabelled
@@ -157,7 +158,7 @@ class Repair:
         """
         probs, method = self._all(predictions), checks.option(method, "method", METHODS)
         least_fit = self.least_fit(method, alpha, class_conditional)
-        return label_fit.named(method, seed).labels_that_reach(least_fit, probs)
+        return sets_from_cutoff(probs, least_fit, method, seed)
 
     def decide(self, predictions: ArrayLike, costs: Any) -> NDArray[Any]:
         """(N,): the action with the lowest expected cost, under the calibrated probabilities.

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 import uqcourse as uq
-from uqcourse._internal import blocks, label_fit
+from uqcourse._internal import blocks
 from uqcourse._internal.checks import Bools, Floats, Ints
+from uqcourse.conformal import conformity, sets_from_cutoff
 from uqcourse.intervals import rate_upper_bound
 from uqcourse.report.analyse.findings import ClassRate, Decisions, Sets, Threshold
 from uqcourse.report.read.names import Categories
@@ -27,15 +28,15 @@ def with_thresholds_and_sets(
     repair: Repair, data: Predictions, held_out: Ints
 ) -> tuple[Repair, Decisions]:
     """Sets the limits on `held_out`, since a guarantee needs examples that no fit has seen."""
-    scores = {method: label_fit.named(method, 0) for method in METHODS if not data.top_label_only}
+    rngs = {method: np.random.default_rng(0) for method in METHODS if not data.top_label_only}
     confidence, correct = np.empty(len(data)), np.empty(len(data), bool)
-    fits: dict[str, Floats] = {method: np.empty(len(data)) for method in scores}  # of true labels
+    fits: dict[str, Floats] = {method: np.empty(len(data)) for method in rngs}  # of true labels
     for rows in blocks.row_blocks(len(data), data.n_classes):
         probs, labels = repair.calibrated(data, rows), data.labels[rows]
         said = np.ones_like(labels) if data.top_label_only else probs.argmax(axis=1)
         confidence[rows], correct[rows] = probs[np.arange(len(said)), said], said == labels
-        for method, score in scores.items():
-            fits[method][rows] = score.fit_of_true_labels(probs, labels)
+        for method, rng in rngs.items():
+            fits[method][rows] = conformity(probs, labels, method, rng)
 
     thresholds = _thresholds(confidence[held_out], correct[held_out], data.sampling.of(held_out))
     cutoffs = {method: _cutoffs(fit, held_out, data.sampling) for method, fit in fits.items()}
@@ -106,7 +107,7 @@ def _sets(
     for method, class_conditional in SETS_SHOWN:
         for alpha in ALPHAS:
             least_fit = repair.least_fit(method, alpha, class_conditional)
-            size = label_fit.named(method, 0).labels_that_reach(least_fit, probs).sum(axis=1)
+            size = sets_from_cutoff(probs, least_fit, method, seed=0).sum(axis=1)
             covered = fits[method] >= (least_fit[data.labels] if class_conditional else least_fit)
             covered |= correct & (method == "aps")  # its sets always hold the top label
             measured = size.mean(), data.sampling.mean(covered), np.mean(size == 1)

@@ -179,7 +179,7 @@ def require_kind(values: Floats, kind: str, step: float | None = None) -> None:
                 problem = f"Row {row + 1} of the data does not hold probabilities: {shown}."
                 raise ValueError(f"{problem} {_remedy(sample, rounding, kind)}")
         return
-    tops = values if values.ndim == 1 else blocks.row_maxima(values)
+    tops = values if values.ndim == 1 else blocks.row_max(values)[:, 0]
     if kind == "logprobs" and values.ndim == 1:
         tops = np.maximum(tops, -1)  # -inf is a probability of 0
     if checks.largest_logits(tops).max() > 1e-6 and kind == "logprobs":

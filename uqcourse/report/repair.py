@@ -117,8 +117,9 @@ class Repair:
     form: Form
     calibrator: str
     parameters: calibrators.Parameters
-    # By target risk: the least calibrated confidence to answer at, or None for "never".
+    # By target risk: the least confidence to answer at, or None for "never".
     thresholds: dict[str, float | None] = field(default_factory=dict)
+    abstains_by: str = "calibrated"  # which confidence that is; or the model's "original" one
     # By method and alpha: the least fit of a label in a set, or None for "every label".
     cutoffs: dict[str, dict[str, float | None]] = field(default_factory=dict)
     class_cutoffs: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
@@ -139,8 +140,9 @@ class Repair:
         With 95% confidence, the error rate of those answers is at most `target_risk`.
         """
         threshold = _stored(self.thresholds, target_risk, "target_risk")
-        probs = self.predict_proba(predictions)
-        confidence = probs if self.form.top_label_only else probs.max(axis=1)
+        data, rows = self.form.read(predictions), slice(None)
+        probs = data.probs(rows) if self.abstains_by == "original" else self.calibrated(data, rows)
+        confidence = probs[:, 1] if self.form.top_label_only else probs.max(axis=1)
         return confidence >= (np.inf if threshold is None else threshold)
 
     def predict_sets(
@@ -240,6 +242,7 @@ class Repair:
             limits += [limit for limit, _ in zip(by_class, self.class_names, strict=True)]
         for limit in (limit for limit in limits if limit is not None):
             checks.between(limit, "Each threshold and cutoff", -1e-6, 1 + 1e-6)
+        checks.option(self.abstains_by, "abstains_by", ("calibrated", "original"))
         for name, value in self.parameters.items():
             checks.finite(value, name)
         even = np.zeros((1, len(self.class_names)))

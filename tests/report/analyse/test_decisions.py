@@ -128,3 +128,20 @@ def test_of_two_columns_the_one_with_the_dependence_is_used(order):
         assert (
             audit(table.assign(**{n: columns[n] for n in order})).figures["n_clusters"] == clusters
         )
+
+
+def test_a_calibrator_that_ranks_worse_does_not_decide_when_to_abstain():
+    """Only the lead over the runner-up matters here, but a temperature wakes the other classes."""
+    rng = np.random.default_rng(0)
+    lead = rng.exponential(6, 8000)
+    others = -rng.uniform(0, 12, (8000, 1)) + rng.normal(0, 0.1, (8000, 38))
+    logits = np.c_[lead, np.zeros(8000), others - 0.5]
+    labels = np.where(rng.random(8000) < expit(lead / 3), 0, rng.integers(1, 40, 8000))
+    rolled = rng.integers(0, 40, 8000)  # so that no class is special
+    logits = np.take_along_axis(logits, (np.arange(40) - rolled[:, None]) % 40, axis=1)
+    report = audit(logits, (labels + rolled) % 40, "logits")
+    repair = Repair.from_json(report.repair.to_json())
+    assert (repair.calibrator, repair.abstains_by) == ("temperature scaling", "original")
+    answered = repair.should_answer(logits)
+    assert answered.mean() == report.figures["repair_thresholds"][2]["coverage"] > 0.3
+    assert np.mean(labels[answered] != 0) < 0.05

@@ -149,6 +149,7 @@ class Sets(NamedTuple):
 class Decisions(NamedTuple):
     """The repair's thresholds and sets, and its (coverage, risk) at every threshold."""
 
+    abstains_by: str
     repair_thresholds: tuple[Threshold, ...]
     repair_sets: tuple[Sets, ...] | None
     risk_curve: tuple[tuple[float, float], ...]

@@ -21,13 +21,13 @@ ALPHAS = (0.1, 0.05, 0.01)
 SETS_SHOWN = (("lac", False), ("aps", False), ("lac", True))  # method, and class-conditional
 SLACK = 1e-5  # of a limit's odds: more than float32's rounding moves a probability
 SIZED_VALUES, FEWEST_SIZED_ROWS = 500_000, 1_000  # a sample shows how large the sets are
-CURVE_POINTS = 150
+CURVE_POINTS, CLEARLY_LOWER = 150, 0.97
 
 
 def with_thresholds_and_sets(
-    repair: Repair, data: Predictions, held_out: Ints
+    repair: Repair, data: Predictions, held_out: Ints, original: Floats
 ) -> tuple[Repair, Decisions]:
-    """Sets the limits on `held_out`, since a guarantee needs examples that no fit has seen."""
+    """Sets the limits on `held_out`, which no fit saw. `original` is the model's confidence."""
     rngs = {method: np.random.default_rng(0) for method in METHODS if not data.top_label_only}
     confidence, correct = np.empty(len(data)), np.empty(len(data), bool)
     fits: dict[str, Floats] = {method: np.empty(len(data)) for method in rngs}  # of true labels
@@ -38,6 +38,11 @@ def with_thresholds_and_sets(
         for method, rng in rngs.items():
             fits[method][rows] = conformity(probs, labels, method, rng)
 
+    # A calibrator can make the ranking of answers worse. Its own examples show whether it did.
+    seen = np.setdiff1d(np.arange(len(data)), held_out, assume_unique=True)
+    areas = [uq.aurc(c[seen], correct[seen]) for c in (original, confidence) if len(seen)]
+    if areas and areas[0] < CLEARLY_LOWER * areas[1]:
+        repair, confidence = replace(repair, abstains_by="original"), original
     thresholds = _thresholds(confidence[held_out], correct[held_out], data.sampling.of(held_out))
     cutoffs = {method: _cutoffs(fit, held_out, data.sampling) for method, fit in fits.items()}
     by_class = {method: _class_cutoffs(fit, held_out, data) for method, fit in fits.items()}
@@ -48,7 +53,8 @@ def with_thresholds_and_sets(
     shown = np.unique(np.searchsorted(coverage, np.linspace(0, 1, CURVE_POINTS + 1)[1:] - 1e-12))
     curve = tuple(zip(coverage[shown].tolist(), risk[shown].tolist(), strict=True))
     answers = tuple(_answers(repair, data, confidence, correct, target) for target in TARGET_RISKS)
-    return repair, Decisions(answers, _sets(repair, data, fits, correct) if fits else None, curve)
+    sets = _sets(repair, data, fits, correct) if fits else None
+    return repair, Decisions(repair.abstains_by, answers, sets, curve)
 
 
 def _thresholds(confidence: Floats, correct: Bools, sampling: Sampling) -> dict[str, float | None]:

@@ -199,3 +199,10 @@ def test_one_message_lists_each_columns_role_and_how_to_name_it(run):
     # Calling a confidence "probs" does not make it the probability of class 1.
     found = run(content, "--predicted", "guess", "--values", "probs")
     assert found["accuracy"] == np.mean(SAID == Y)
+
+
+def test_two_named_classes_are_judged_on_the_rarer_one_in_either_order(run):
+    dies = RNG.random(600) < P / 10
+    content = table(death=P, survived=1 - P, label=np.where(dies, "death", "survived"))
+    for order in (content, content.iloc[:, ::-1]):
+        assert run(order)["verdict"] == "overstates class death"

@@ -46,12 +46,16 @@ def from_arrays(
         rounding = rounding_of(data.values, members)
     if rounding.allowance:
         data = data.with_notes(f"The probabilities are rounded to steps of {rounding.step:g}.")
+    numbers, pair = checks.labels(numbers, len(data), n_classes), tuple(map(names.key, classes))
+    event = 0 if pair[::-1] in names.BINARY_WORDS else 1
+    if len(headers) == 2 and class_names is None and event and pair not in names.BINARY_WORDS:
+        event = int(numbers.mean() <= 0.5)  # the rarer class, whatever the columns' order
     return replace(
         data,
-        labels=checks.labels(numbers, len(data), n_classes),
+        labels=numbers,
         class_names=tuple(classes),
         columns=tuple(headers),
-        event=0 if tuple(map(names.key, reversed(classes))) in names.BINARY_WORDS else 1,
+        event=event,
         rounding=rounding,
     )
 

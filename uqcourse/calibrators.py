@@ -5,7 +5,9 @@ With `kind="probs"` it takes probabilities instead. A class may be masked with a
 or with a stand-in for it such as -1e9. Fit on examples that the model did not train on.
 """
 
+import sys
 from abc import ABC, abstractmethod
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -15,21 +17,25 @@ from numpy.typing import ArrayLike, NDArray
 from uqcourse._internal import checks, frameworks, names, scaling, vector_fit
 from uqcourse._internal.blocks import by_row_blocks, row_max, row_pick, row_sum
 from uqcourse._internal.checks import Bools, Floats, Ints
-from uqcourse._internal.estimator import Estimator
 from uqcourse.probabilities import softmax
 from uqcourse.temperature import fit_temperature
 
 LEAST_PROBABILITY = 1e-15  # a probability of 0 has no logit
 
 
-class Calibrator(Estimator, ABC):
+class Calibrator(ABC):
     """What the calibrators share: scikit-learn's interface, and matching classes by name.
 
     The columns of `predict_proba` follow `classes_`, which is sorted as in scikit-learn.
     """
 
+    _estimator_type = "classifier"  # how scikit-learn before 1.6 asks
+
     def __init__(self, kind: str = "logits") -> None:
         self.kind = kind
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(kind={self.kind!r})"
 
     def fit(self, logits: ArrayLike, labels: ArrayLike) -> Self:
         """Learn the map. Labels name a DataFrame's columns, or else sort into column order."""
@@ -53,7 +59,10 @@ class Calibrator(Estimator, ABC):
 
     def predict_proba(self, logits: ArrayLike) -> Floats:
         """The calibrated probabilities, with one column for each of `classes_`."""
-        self._require_fitted()
+        if not hasattr(self, "classes_"):
+            # Code that catches NotFittedError, which is a ValueError, has already imported it.
+            error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", ValueError)
+            raise error(f"This {type(self).__name__} is not fitted; call fit(logits, labels).")
         table = names.in_class_order(logits, self._columns, self.classes_)
         given = checks.like_fitted(checks.predictions(table, "logits"), self._row_shape, "logits")
         # A few log-odds can lie in [0, 1] by chance.
@@ -72,6 +81,27 @@ class Calibrator(Estimator, ABC):
         correct = self.predict(logits) == frameworks.as_array(labels).ravel()
         weights = None if sample_weight is None else checks.finite(sample_weight, "sample_weight")
         return float(np.average(correct, weights=weights))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings, by name."""
+        return {"kind": self.kind}
+
+    def set_params(self, **settings: Any) -> Self:
+        """Change the settings."""
+        if unknown := settings.keys() - self.get_params():
+            raise ValueError(f"{type(self).__name__} has no setting {', '.join(unknown)}.")
+        vars(self).update(settings)
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn that only `score` takes weights."""
+        request = import_module("sklearn.utils.metadata_routing").MetadataRequest(repr(self))
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
+    def __sklearn_tags__(self) -> Any:
+        utils = import_module("sklearn.utils")  # only scikit-learn calls this, so it is there
+        return utils.Tags("classifier", utils.TargetTags(True), None, utils.ClassifierTags())
 
     def _logits(self, given: Floats, can_tell: bool) -> Floats:
         """Checked (N, K) logits, from the `kind` of input that this calibrator was told of."""

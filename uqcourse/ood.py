@@ -48,6 +48,7 @@ class Mahalanobis:
         self._means, self._columns = means @ self._whiten, names.of_columns(features)
 
     def score(self, features: ArrayLike) -> Floats:
+        """Minus each example's distance to the nearest class mean."""
         h = _features(names.in_order(features, self._columns), len(self._whiten))
 
         @by_row_blocks(values=PRODUCT_ROWS * h.shape[1])
@@ -70,6 +71,7 @@ class Neighbours:
         self._columns = names.of_columns(features)
 
     def score(self, features: ArrayLike) -> Floats:
+        """Minus each example's distance to its `rank`-th nearest training example."""
         h = _features(names.in_order(features, self._columns), self._width)
         return -self._known.distance(h, self._rank)
 

@@ -33,8 +33,8 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
     if len(z) >= 2000 and z.size >= 100_000:
         with suppress(ValueError):  # a sample gives a good start, if it has a best temperature
             T = fit_temperature(z[::11], y[::11])
-    for _ in range(200):  # Newton's method on log(expected gap / label gap) = 0, in log T
-        mean, variance = (_gap_moments(z, top, T) / len(z)).tolist()
+    for _ in range(200):  # Halley's method on log(expected gap / label gap) = 0, in log T
+        mean, variance, skew = (_gap_moments(z, top, T) / len(z)).tolist()
         miss, slope = np.log(T * mean / label_gap), max(variance / mean, 1e-9)
         if miss < 0 and slope < 3e-6:
             raise ValueError(
@@ -42,9 +42,11 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
                 "keeps falling as T grows. Check that the labels match the rows and the columns."
             )
         too_cold, too_hot = (T, too_hot) if miss < 0 else (too_cold, T)
-        step = min(max(-miss / slope, -1.5), 1.5)
+        bend = skew / (mean * slope) - slope - 1  # the curvature, over the slope
+        newton = -miss / slope
+        step = float(np.clip(newton / np.clip(1 + newton * bend / 2, 0.5, 2), -1.5, 1.5))
         T *= float(np.exp(step))
-        if abs(step) < 2e-3 or too_hot < too_cold * (1 + 1e-9):  # the error is near step^2
+        if abs(step) < 0.02 or too_hot < too_cold * (1 + 1e-9):  # the error is near step^3
             return T
         if not too_cold < T < too_hot:
             T = (too_cold * too_hot) ** 0.5
@@ -54,7 +56,7 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
 @by_row_blocks(summed=True)
 @np.errstate(over="ignore")
 def _gap_moments(z: Floats, top: Floats, T: float) -> Floats:
-    """The mean and the variance of gap / T under softmax(z, T), each summed over the examples."""
+    """The mean, variance and third central moment of gap / T under softmax(z, T), summed."""
     u = np.subtract(z, top, order="F" if z.shape[1] <= 32 else "C")
     u /= T
     if u.min() < -60:  # masked classes would give 0 * inf, and subnormal numbers are slow
@@ -62,5 +64,9 @@ def _gap_moments(z: Floats, top: Floats, T: float) -> Floats:
     weights = np.exp(u)
     total = row_sum(weights)[:, 0]
     weights *= u
-    mean, mean_square = row_sum(weights)[:, 0] / total, row_dot(weights, u) / total
-    return np.array([-mean.sum(), (mean_square - mean**2).sum()], np.float64)
+    mean = row_sum(weights)[:, 0] / total
+    weights *= u
+    square, cube = row_sum(weights)[:, 0] / total, row_dot(weights, u) / total
+    variance = square - mean**2
+    skew = cube - mean * (3 * variance + mean**2)
+    return np.array([-mean.sum(), variance.sum(), -skew.sum()], np.float64)  # u is -gap / T

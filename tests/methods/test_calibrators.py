@@ -203,3 +203,11 @@ def test_vector_scaling_is_silent_about_a_constant_class_beside_a_mask():
     logits[:, 0], logits[labels != 3, 3] = 0, -np.inf
     probs = uq.VectorScaling().fit(logits, labels).predict_proba(logits)
     assert not probs[labels != 3, 3].any()
+
+
+def test_score_is_the_weighted_accuracy():
+    logits, labels = simulated_logits(100)
+    fitted, is_right = uq.TemperatureScaling().fit(logits, labels), logits.argmax(axis=1) == labels
+    weights = np.where(is_right, 1.0, 3.0)
+    expected = is_right.sum() / weights.sum()
+    assert fitted.score(logits, labels, sample_weight=weights) == pytest.approx(expected)

@@ -1,8 +1,13 @@
 """Posteriors: two that are exact, one sampler, and two Gaussian approximations."""
 
 from uqcourse.bayes.diagnostics import effective_draws, r_hat
-from uqcourse.bayes.exact import fourier_features, gaussian_process, linear_posterior, rbf_kernel
-from uqcourse.bayes.gaussian import Gaussian
+from uqcourse.bayes.exact import (
+    Gaussian,
+    fourier_features,
+    gaussian_process,
+    linear_posterior,
+    rbf_kernel,
+)
 from uqcourse.bayes.hamiltonian import hmc
 from uqcourse.bayes.linearised import laplace
 from uqcourse.bayes.model import Model

@@ -1,13 +1,33 @@
-"""The posteriors that have a formula. Rasmussen and Williams 2006, chapter 2."""
+"""Gaussians, and the posteriors that have a formula. Rasmussen and Williams 2006, chapter 2."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from uqcourse._internal import checks, names
-from uqcourse._internal.checks import Floats
-from uqcourse.bayes.gaussian import Gaussian
+from uqcourse._internal.checks import Floats, Seed
 from uqcourse.bayes.model import data, rows
+
+
+class Gaussian(NamedTuple):
+    """A multivariate normal distribution."""
+
+    mean: Floats  # (P,)
+    covariance: Floats  # (P, P)
+
+    @property
+    def sd(self) -> Floats:
+        """The standard deviation of each variable."""
+        return np.sqrt(np.maximum(self.covariance.diagonal(), 0))
+
+    def draw(self, n: int, seed: Seed = None) -> Floats:
+        """Draw (n, P) samples. The covariance may be singular."""
+        variances, axes = np.linalg.eigh(self.covariance)
+        root = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T
+        shape = checks.count(n, "n"), len(self.mean)
+        return self.mean + np.random.default_rng(seed).standard_normal(shape) @ root
 
 
 def linear_posterior(features: ArrayLike, y: ArrayLike, noise: float, prior_sd: float) -> Gaussian:

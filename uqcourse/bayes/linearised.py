@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from uqcourse._internal import names
 from uqcourse._internal.checks import Floats
-from uqcourse.bayes.gaussian import Gaussian
+from uqcourse.bayes.exact import Gaussian
 from uqcourse.bayes.model import Model, require_settled, rows
 from uqcourse.nets import Network
 

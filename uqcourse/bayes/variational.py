@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uqcourse.bayes.gaussian import Gaussian
+from uqcourse.bayes.exact import Gaussian
 from uqcourse.bayes.model import Model, require_settled
 from uqcourse.training import Adam
 

@@ -100,6 +100,7 @@ SOFTMAXES = {
     "torch": lambda z: from_numpy(z).softmax(1),
 }
 DECOMPOSERS = {
+    "scipy": peers.scipy_decompose,
     "torch": peers.torch_decompose,
     "torch.special.entr": partial(peers.torch_decompose, spread=peers.entr),
 }
@@ -153,7 +154,8 @@ JOBS = [
         {SCIKIT: isotonic.IsotonicRegression().fit}),
 
     Job("entropy", "probs", TABLE, uq.entropy,
-        {"torch": lambda p: peers.torch_entropy(from_numpy(p))}, 1e-5),
+        {"torch": lambda p: peers.torch_entropy(from_numpy(p)), "scipy": peers.scipy_entropy},
+        1e-5),
     Job("decompose", "member_probs", ENSEMBLE, uq.decompose, DECOMPOSERS, 1e-5),
     Job("decompose, float64", "member_probs64", ENSEMBLE, uq.decompose, DECOMPOSERS, 1e-12),
     Job("decompose_variance", "member_probs", ENSEMBLE, uq.decompose_variance,

@@ -1,6 +1,7 @@
 """Times each row of `jobs.py` beside its peers, small and large, with its growth and its memory."""
 
 import argparse
+import time
 import tracemalloc
 import warnings
 from dataclasses import replace
@@ -19,10 +20,12 @@ def arguments(job: Job, size: Size) -> list[Any]:
     return [getattr(inputs_of(size), name) for name in job.inputs.split()]
 
 
-def beside_peers(job: Job, size: Size, seconds: float) -> tuple[str, float, str]:
+def beside_peers(job: Job, size: Size, seconds: float, cpu_time: bool) -> tuple[str, float, str]:
     calls = {"ours": job.ours} | job.peers
     laps = race(
-        {name: partial(call, *arguments(job, size)) for name, call in calls.items()}, seconds
+        {name: partial(call, *arguments(job, size)) for name, call in calls.items()},
+        seconds,
+        time.process_time if cpu_time else time.perf_counter,
     )
     ours, result = laps.pop("ours")
     if job.tolerance is not None:
@@ -62,6 +65,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="only the jobs whose names start so")
     parser.add_argument("--large", nargs="+", type=int, metavar="N", help="rows, columns, members")
     parser.add_argument("--seconds", type=float, default=0.3, help="spent on each call")
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     timed = "ms", "speed-up"
@@ -71,8 +75,8 @@ def main() -> None:
         if job.name.startswith(tuple(options.names or [""])):
             small, large = job.sizes[0], Size(*options.large) if options.large else job.sizes[1]
             times = [
-                *beside_peers(job, small, options.seconds),
-                *beside_peers(job, large, options.seconds),
+                *beside_peers(job, small, options.seconds, options.cpu_time),
+                *beside_peers(job, large, options.seconds, options.cpu_time),
             ]
             row(
                 job.name, *times, *growth(job, large, options.seconds / 3), extra_memory(job, large)

@@ -94,6 +94,16 @@ def mean_by(groups: Array, values: Array) -> Array:
     return np.bincount(groups, values) / np.bincount(groups)
 
 
+def scipy_entropy(probs: Array) -> Array:
+    return scipy.special.entr(probs).sum(axis=-1)
+
+
+def scipy_decompose(member_probs: Array) -> Any:
+    total = scipy_entropy(member_probs.mean(axis=0))
+    aleatoric = scipy_entropy(member_probs).mean(axis=0)
+    return total, aleatoric, total - aleatoric
+
+
 def torch_entropy(probs: Any) -> Any:
     return -(probs * probs.clamp_min(1e-30).log()).sum(-1)
 

@@ -8,7 +8,11 @@ ROUNDS = 3
 ENOUGH_SECONDS = 1.5  # a call that has taken this long sits out the last round
 
 
-def race(runners: dict[str, Callable[[], Any]], seconds: float) -> dict[str, tuple[float, Any]]:
+def race(
+    runners: dict[str, Callable[[], Any]],
+    seconds: float,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, tuple[float, Any]]:
     """Each runner's best milliseconds and its result. They take turns, to share any noise."""
     laps: dict[str, list[float]] = {name: [] for name in runners}
     results = {}
@@ -17,9 +21,9 @@ def race(runners: dict[str, Callable[[], Any]], seconds: float) -> dict[str, tup
             is_due = len(laps[name]) < 2 or sum(laps[name]) < max(ENOUGH_SECONDS, seconds)
             end = time.perf_counter() + seconds / ROUNDS
             while is_due:
-                start = time.perf_counter()
+                start = clock()
                 results[name] = run()
-                laps[name].append(time.perf_counter() - start)
+                laps[name].append(clock() - start)
                 is_due = time.perf_counter() < end
     return {name: (1000 * min(laps[name]), results[name]) for name in runners}
 

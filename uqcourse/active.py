@@ -14,6 +14,7 @@ from uqcourse._internal.blocks import by_row_blocks, row_top_two
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.nets import Network
 from uqcourse.uncertainty import decompose
+from uqcourse.uncertainty import entropy as entropy_of_rows
 
 Acquisition = Callable[[Floats], Floats]
 
@@ -26,9 +27,10 @@ class History(NamedTuple):
     models: list[Network]
 
 
+@by_row_blocks(checks.member_probs)
 def entropy(member_probs: ArrayLike) -> Floats:
     """H(mean prediction), in nats: uncertainty of either kind. Settles 2009."""
-    return decompose(member_probs).total
+    return entropy_of_rows(checks.probability_rows(member_probs).mean(axis=0, dtype=np.float64))
 
 
 @by_row_blocks(checks.member_probs)

@@ -27,7 +27,9 @@ def out(record):
     for number, code in enumerate([RIGHT, RIGHT, RIGHT.replace("x.mean", "100 * x.mean")], 11):
         cells = [{"cell_type": "code", "source": code}]
         cells.append({"cell_type": "markdown", "id": "why", "source": ANSWER})
-        (root / "in" / f"lee_{number}_501_x.ipynb").write_text(json.dumps({"cells": cells}))
+        (root / "in" / f"lee_{number}_501_x.ipynb").write_text(
+            json.dumps({"cells": cells}), "utf-8"
+        )
     words = ["grade", root / "in", "--out", root / "marks", "--assignment", QUICK, "--no-sandbox"]
     assert main(list(map(str, words))) == 0
     return root / "marks"
@@ -38,13 +40,18 @@ def column(path, *names):
         return sorted(tuple(row[name] for name in names) for row in csv.DictReader(file))
 
 
+def start(notebook):
+    notebook.page.get_by_text("(ipykernel) | Idle").wait_for()  # or the cell is not run
+    widget = notebook.page.locator(".uq-marker")
+    widget.evaluate_all("old => old.forEach(each => each.remove())")
+    notebook.run(notebook.cell("Marker"))
+    widget.locator(".keys").click()
+    return widget
+
+
 def open_marker(open_notebook, name):
     notebook = open_notebook(f"marks/{name}")
-    notebook.page.get_by_text("(ipykernel) | Idle").wait_for()  # or the cell is not run
-    notebook.run(notebook.cell("Marker"))
-    widget = notebook.page.locator(".uq-marker")
-    widget.locator(".keys").click()
-    return notebook.page, widget
+    return notebook.page, start(notebook)
 
 
 def test_two_markers_mark_a_class_by_keyboard(open_notebook, out):
@@ -77,7 +84,7 @@ def test_two_markers_mark_a_class_by_keyboard(open_notebook, out):
     expect(page.locator(".jp-MarkdownCell")).to_have_count(0)  # JupyterLab saw none of the keys
 
     other_page.keyboard.type("0\n0")
-    expect(other.get_by_role("alert")).to_contain_text("Another marker changed this")
+    expect(other).to_contain_text("another marker has changed this")
     other_page.keyboard.press("Escape")
     other_page.keyboard.type("\nm0.5\n")
     expect(other.get_by_role("status")).to_have_text("0 of 3 waiting")
@@ -100,8 +107,62 @@ def test_two_markers_mark_a_class_by_keyboard(open_notebook, out):
     assert page.evaluate("window.ran") is None
 
 
+def test_it_shows_only_what_is_saved_and_loses_no_text(open_notebook, out):
+    folder = out.with_name("fresh")
+    words = ["grade", out.with_name("in"), "--out", folder, "--assignment", QUICK, "--no-sandbox"]
+    assert main(list(map(str, words))) == 0
+    notebook = open_notebook("fresh/marking.ipynb")
+    page = notebook.page
+    page.set_viewport_size({"width": 1366, "height": 768})
+    widget = start(notebook)
+    comment, unsaved = widget.get_by_label("Comment"), widget.locator(".unsaved")
+
+    def saved():
+        return max(column(folder / "marking.csv", "comment", "mark"))
+
+    def put_back_and_save():
+        widget.get_by_role("button", name="Put it back").first.click()
+        page.keyboard.press("Enter")
+        expect(widget.locator(".progress")).to_have_text("Saved")
+
+    for part in (widget.locator(".said"), widget.locator(".choice").last, comment):
+        expect(part).to_be_in_viewport(ratio=1)
+
+    page.keyboard.type("m7\ncOne")  # a mark that is out of range, and then a comment
+    page.keyboard.press("Shift+Enter")
+    page.keyboard.type("two.\n")
+    expect(unsaved).to_contain_text("the comment “One\ntwo.”")
+    expect(comment).to_have_value("")
+    unsaved.locator("p", has_text="the mark “7”").get_by_text("Discard").click()
+    put_back_and_save()
+    assert saved() == ("One\ntwo.", "")
+
+    page.keyboard.type("c Three.")
+    page.reload()
+    notebook.wait_until_idle()
+    start(notebook)
+    expect(unsaved).to_contain_text("Three.")
+    put_back_and_save()
+    assert saved() == ("One\ntwo. Three.", "")
+
+    notebook.menu("Kernel", "Restart Kernel…")
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    page.get_by_text("(ipykernel) | Idle").wait_for()
+    widget.locator(".keys").click()
+    page.keyboard.type("m1\ncFour.\n")
+    expect(unsaved).to_contain_text("The kernel is not answering")
+    expect(widget.locator("[name=give]")).to_have_value("")
+    expect(comment).to_have_value("One\ntwo. Three.")
+    start(notebook)
+    expect(unsaved).not_to_contain_text("The kernel")
+    for _ in range(2):
+        put_back_and_save()
+    assert saved() == ("One\ntwo. Three.\nFour.", "1")
+    expect(unsaved).to_be_hidden()
+
+
 def test_canvas_feedback_shows_in_a_notebook(open_notebook, out):
-    assert main(["merge", str(out), "--feedback"]) == 0
+    assert main(["merge", str(out), "--feedback", "--include-unfinished"]) == 0
     zipfile.ZipFile(out / "feedback.zip").extractall(out.with_name("returned"))
     page = open_notebook("returned/lee_13_501_x.ipynb").page
     expect(page.locator(".jp-OutputArea")).to_contain_text("of 10 points")

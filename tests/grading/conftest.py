@@ -1,17 +1,22 @@
 import csv
 import json
+import pickle
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from uqcourse.cli import main
 from uqcourse.cli._marks import summary
+from uqcourse.grading import classroom
 from uqcourse.grading.classroom import Options, grade
 from uqcourse.grading.run import confinement
-from uqcourse.grading.run.job import Limits
-from uqcourse.grading.run.marking import Settings
-from uqcourse.grading.run.runner import Runner
-from uqcourse.grading.write.gradebook import Export
+from uqcourse.grading.run.job import Attempt, Limits, Report, Step
+from uqcourse.grading.run.pool import Settings
+from uqcourse.grading.run.runner import Run, Runner
+from uqcourse.grading.write.uploads import Uploads
+from uqcourse.tasks.engine.calling import Outcome, call_all
 
 
 class Kit:
@@ -39,9 +44,9 @@ class Kit:
     def grade(self, source, out, gradebook=None, **options):
         """The rows of grades.csv by student, and the summary."""
         usual = {"assignments": [self.QUICK], "settings": self.SETTINGS, "sandbox": self.CONFINED}
-        usual["export"] = gradebook and Export(gradebook)
+        usual["uploads"] = Uploads(gradebook)
         graded = grade(Options(source, out, **usual | options))
-        said = "\n".join([*summary(graded, out), graded.gradebook_refusal])
+        said = "\n".join([*summary(graded, out), graded.refusal])
         return {row["student"]: row for row in self.rows(out / "grades.csv")}, said
 
     def rows(self, path):
@@ -56,6 +61,22 @@ class Kit:
             sheet.writeheader()
             for row in reversed(rows):
                 sheet.writerow(row | {"student": row["student"].replace("007", "7")})
+
+    def export(self, folder, *rows, most=10):
+        """A Canvas gradebook with a column for the quick assignment. A row is "name,id,login"."""
+        lines = ["Student,ID,SIS Login ID,Quick (1)", f"Points Possible,,,{most}"]
+        text = "\n".join([*lines, *(f"{row}," for row in rows)])
+        return self.lay(folder, {"export.csv": text}) / "export.csv"
+
+    def uploaded(self, out):
+        return [row["Quick (1)"] for row in self.rows(out / "gradebook.csv")[1:]]
+
+    def tasks_file(self, folder, *replacements, name="quick.py"):
+        """A copy of the quick assignment, with each pair of texts replaced."""
+        text = Path(self.QUICK).read_text(encoding="utf-8")
+        for old, new in replacements:
+            text = text.replace(old, new)
+        return str(self.lay(folder, {name: text}) / name)
 
     def page(self, out, student=None):
         path = out / (f"feedback/{student}.html" if student else "class.html")
@@ -103,3 +124,39 @@ def runs(monkeypatch):
     seen, run = [], Runner.run
     monkeypatch.setattr(Runner, "run", lambda *a, **k: seen.append(a[1]) or run(*a, **k))
     return seen
+
+
+@pytest.fixture
+def merge(kit, capsys, monkeypatch, runs):
+    """On a system that cannot confine. Gives the totals, and what was said."""
+
+    def run(out, *options, code=0):
+        before = len(runs)
+        with monkeypatch.context() as patch:
+            patch.setattr(confinement, "obstacle", lambda: "only Linux has Landlock")
+            assert main(["merge", *map(str, (out, *options))]) == code
+        assert len(runs) == before
+        rows = kit.rows(out / "grades.csv")
+        return {row["student"]: row["total"] for row in rows}, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def pretend_to_run(monkeypatch):
+    """Calls the answers in this process, which is a hundred times as fast as a confined run."""
+
+    def run(runner, code, calls, *_):
+        names, reports = {"np": np}, []
+        exec("\n".join(code), names)
+        for number, call in enumerate(calls):
+            outcomes = [Outcome("blank", call.name)]
+            if call.name in names:
+                outcomes = call_all(names[call.name], pickle.loads(call.cases), None)
+            reports.append(Report(Step("answer", number), [Attempt(outcomes)]))
+            reports.append(Report(Step("versions", number), []))
+        return Run({report.step: report for report in reports}, {}, [])
+
+    monkeypatch.setattr(Runner, "run", run)
+    monkeypatch.setattr(confinement, "access", lambda private: None)
+    monkeypatch.setattr(classroom, "PACKAGE", Path(__file__).with_name("stored"))  # less to hash

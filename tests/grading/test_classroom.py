@@ -42,5 +42,5 @@ def test_a_stored_folder_still_opens(out, again):
 
 
 def test_the_output_may_not_lie_among_the_submissions(kit, tmp_path):
-    with pytest.raises(ValueError, match="outside the submissions"):
+    with pytest.raises(ValueError, match="a folder outside it"):
         kit.grade(tmp_path, tmp_path / "marks")

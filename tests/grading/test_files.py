@@ -14,11 +14,13 @@ def test_a_failed_write_names_the_file_and_leaves_the_old_one(tmp_path):
             save(tmp_path / "grades.csv", "new" * 100)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"grades.csv": "old"}
+    assert {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()} == {
+        "grades.csv": "old"
+    }
 
 
 def test_a_second_run_is_turned_away_until_the_first_ends(out, again):
-    with locked(out), pytest.raises(OSError, match="Another run is grading into"):
+    with locked(out), pytest.raises(OSError, match="Another run is using"):
         again()
     assert len(again()[0]) == 4
 
@@ -36,3 +38,9 @@ def test_a_sheet_stays_a_link_and_stays_private(kit, inbox, out, again):
     shared.unlink()
     with pytest.raises(ValueError, match=r"link to .* which is not there"):
         again()
+
+
+def test_a_folder_that_cannot_be_written_is_explained(out, merge):
+    (out / ".lock").unlink()
+    (out / ".lock").mkdir()  # root may write in a read-only folder, but nobody can open this
+    assert f"The folder {out} cannot be written" in merge(out, code=2)[1]

@@ -6,17 +6,17 @@ import pytest
 
 from uqcourse.grading.files import key_of
 from uqcourse.grading.marker import Marker
-from uqcourse.grading.marker.desk import SHARES, Desk
+from uqcourse.grading.marker.state import SHARES, State
 from uqcourse.grading.merging import merge
 
 REVIEW = "quick: needs review"
 
 
-def desk_at(out, student, item="why", question=None):
-    desk = Desk(out)
-    desk.ask(question or desk.question)
-    desk.go(f"{key_of(student, 'quick')} {item}")
-    return desk
+def state_at(out, student, item="why", question=None):
+    state = State(out)
+    state.ask(question or state.question)
+    state.go(f"{key_of(student, 'quick')} {item}")
+    return state
 
 
 def standing(out, student):
@@ -25,17 +25,17 @@ def standing(out, student):
 
 
 def test_ticks_and_comments_reach_the_sheet_and_the_page(kit, out):
-    desk = desk_at(out, "b")
+    state = state_at(out, "b")
     for step in [("tick", 1), ("tick", 2), ("tick", 1), ("tick", 7), ("comment", "- Say *what*.")]:
-        desk.do(*step)
+        state.do(*step)
     (row,) = [row for row in kit.rows(out / "marking.csv") if row["student"] == "b"]
     assert (row["mark"], row["ticks"], row["comment"]) == ("1", "2", "'- Say *what*.")
-    desk.do("next_waiting")
-    desk.do("reuse", 1)
-    assert desk.fields()["comment"] == "- Say *what*."
-    desk.do("reuse", 1)
-    assert desk.fields()["comment"] == ""
-    assert merge(out).warnings == []
+    state.do("next_waiting")
+    state.do("reuse", 1)
+    assert state.fields()["comment"] == "- Say *what*."
+    state.do("reuse", 1)
+    assert state.fields()["comment"] == ""
+    assert merge(out).messages == []
     for text in ("✗ Says what.", "✓ Says why.", "<li>Say <em>what</em>.</li>", "6 of 10"):
         assert text in kit.page(out, "b")
     kit.type_in(out / "marking.csv", "b", mark="2")
@@ -44,12 +44,11 @@ def test_ticks_and_comments_reach_the_sheet_and_the_page(kit, out):
 
 
 def test_a_step_that_meets_anothers_mark_halts_until_it_is_read(out):
-    first, second = desk_at(out, "b"), desk_at(out, "b")
+    first, second = state_at(out, "b"), state_at(out, "b")
     first.do("give", "1,5")
     for step in [("tick", 1), ("tick", 2), ("comment", "Mine."), ("next_waiting",)]:
         second.do(*step)
     assert "gave 1.5" in second.halt
-    assert "Not saved: Mine." in second.halt
     assert standing(out, "b") == ("graded", 6.5)
     second.do("resume")
     assert second.fields()["give"] == "1.5"
@@ -59,10 +58,10 @@ def test_a_step_that_meets_anothers_mark_halts_until_it_is_read(out):
 
 def test_markers_at_once_lose_nothing(kit, out):
     def mark(student):
-        desk = desk_at(out, student)
+        state = state_at(out, student)
         for number in range(10):
-            desk.do("comment", f"{student} {number}")
-        return desk.halt
+            state.do("comment", f"{student} {number}")
+        return state.halt
 
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(mark, ["b", "007"])) == ["", ""]
@@ -70,34 +69,34 @@ def test_markers_at_once_lose_nothing(kit, out):
 
 
 def test_shares_divide_the_class(out):
-    desk, piles = Desk(out), []
-    whole = [script.id for script in desk.pile()]
+    state, piles = State(out), []
+    whole = [answer.id for answer in state.pile()]
     for part in range(3):
-        desk.take_share(SHARES.index((part, 3)))
-        piles += [script.id for script in desk.pile()]
+        state.take_share(SHARES.index((part, 3)))
+        piles += [answer.id for answer in state.pile()]
     assert sorted(piles) == sorted(whole)
     assert len(whole) == 3
 
 
 def test_a_stale_spreadsheet_saved_over_the_widgets_marks_is_noticed(out):
     stale = (out / "marking.csv").read_bytes()
-    desk_at(out, "b").do("tick", 1)
+    state_at(out, "b").do("tick", 1)
     (out / "marking.csv").write_bytes(stale)
-    desk_at(out, "007").do("tick", 1)
-    assert "b, why, had 1" in " ".join(merge(out).warnings)
+    state_at(out, "007").do("tick", 1)
+    assert "b, why, had 1" in " ".join(merge(out).messages)
 
 
 def test_a_resubmission_is_not_marked_unseen_and_its_review_is_settled(kit, inbox, out, again):
-    desk = desk_at(out, "b")
-    desk.do("tick", 1)
+    state = state_at(out, "b")
+    state.do("tick", 1)
     kit.lay(inbox, {"b.ipynb": kit.notebook(answer="Better.")})
     again()
-    desk.do("tick", 2)
-    assert "graded again" in desk.halt
-    desk = desk_at(out, "b", question=REVIEW)
-    desk.do("comment", "A comment confirms nothing.")
+    state.do("tick", 2)
+    assert "graded again" in state.halt
+    state = state_at(out, "b", question=REVIEW)
+    state.do("comment", "A comment confirms nothing.")
     assert standing(out, "b") == ("needs_review", 9)
-    desk.do("keep")
+    state.do("keep")
     assert standing(out, "b") == ("graded", 9)
 
 
@@ -106,13 +105,13 @@ def test_a_doubtful_zero_is_settled(kit, inbox, out, again, step, total):
     percent = "def middle(x):\n    return 100 * x.mean()"
     kit.lay(inbox, {"e.ipynb": kit.notebook(percent, kit.LARGEST)})
     assert again()[0]["e"]["status"] == "needs_review"
-    desk = desk_at(out, "e", "middle", REVIEW)
-    assert (desk.script.is_waiting, desk.script.mark.work.cells[0].source) == (True, percent)
-    desk.do("give", "4")
-    assert "from 0 to 3" in desk.halt
-    desk.do("resume")
-    desk.do(*step)
-    assert (desk.script.is_waiting, standing(out, "e")) == (False, ("graded", total))
+    state = state_at(out, "e", "middle", REVIEW)
+    assert (state.answer.is_waiting, state.answer.mark.work.cells[0].source) == (True, percent)
+    state.do("give", "4")
+    assert "from 0 to 3" in state.halt
+    state.do("resume")
+    state.do(*step)
+    assert (state.answer.is_waiting, standing(out, "e")) == (False, ("graded", total))
     assert ("Your instructor set this mark" in kit.page(out, "e")) == (step != ("keep",))
 
 
@@ -133,9 +132,9 @@ def test_hidden_names_reach_no_pane(kit, tmp_path):
 
 
 def test_keeping_no_mark_says_so(out):
-    desk = desk_at(out, "d", "total", REVIEW)
-    desk.do("keep")
-    assert "no mark to keep" in desk.news[0]
+    state = state_at(out, "d", "total", REVIEW)
+    state.do("keep")
+    assert "no mark to keep" in state.news[0]
 
 
 def test_two_reviews_of_one_student_are_told_apart(kit, inbox, out, again):

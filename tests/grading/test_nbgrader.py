@@ -7,7 +7,7 @@ import sys
 import nbformat
 from nbgrader.api import Gradebook
 
-from uqcourse.grading.run.marking import Settings
+from uqcourse.grading.run.pool import Settings
 
 NAME = "03_calibration.ipynb"
 

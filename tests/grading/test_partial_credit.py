@@ -29,6 +29,36 @@ def test_partial_marks_are_written_and_kept(kit, tmp_path):
     assert "<span>a constant</span>" in kit.page(out, "a")
 
 
+@pytest.mark.parametrize(
+    ("code", "score", "doubt"),
+    [
+        ("def line(x): return (2 * x + 1)[:, None]", "0", "another shape"),
+        ("def line(x): return 100 * (2 * x + 1)", "0", "percent"),
+        ("def line(x): return 0 * x", "0", ""),
+        ("def mean(x): return 100 * x.mean()", "0", "percent"),
+        ("def mean(x): return round(np.nanmean(x), 2)", "2", "rounded"),
+    ],
+)
+def test_another_form_is_flagged_if_it_would_earn_more(
+    kit, tmp_path, pretend_to_run, code, score, doubt
+):
+    inbox = kit.lay(tmp_path / "in", {"a.ipynb": kit.notebook(code)})
+    row = kit.grade(inbox, tmp_path / "out", assignments=[assignment(tmp_path)])[0]["a"]
+    assert (row["score"], row["status"]) == (score, "needs_review" if doubt else "graded")
+    assert doubt in row["notes"]
+
+
+def test_a_result_that_is_too_good_keeps_its_points_and_is_flagged(kit, tmp_path, pretend_to_run):
+    path = Path(assignment(tmp_path))
+    text = path.read_text("utf-8").replace(
+        "measure=error,", "measure=error, too_good={'error': 1},"
+    )
+    path.write_text(text, "utf-8")
+    inbox = kit.lay(tmp_path / "in", {"a.ipynb": kit.notebook("def line(x): return 2 * x + 1")})
+    row = kit.grade(inbox, tmp_path / "out", assignments=[str(path)])[0]["a"]
+    assert (row["line"], row["status"]) == ("5", "needs_review")
+
+
 def test_without_a_library_nobody_gets_a_mark(kit, tmp_path, capsys):
     path = assignment(tmp_path, needs=("no_such_library",))
     inbox = kit.lay(tmp_path / "in", {"a.ipynb": kit.notebook(MEAN, LINE)})

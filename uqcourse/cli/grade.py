@@ -3,20 +3,19 @@
 import argparse
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uqcourse.cli._marks import add_export_arguments, conclude, export_of
+from uqcourse.cli._marks import add_upload_arguments, conclude, uploads_of
 
 if TYPE_CHECKING:
     from uqcourse.grading.classroom import Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the options of `uqcourse grade`."""
     add = parser.add_argument
-    add("submissions", type=Path, help="a platform's zip, a folder, or one notebook")
+    add("submissions", type=Path, nargs="?", help="a platform's zip, a folder, or one notebook")
     add("--out", type=Path, required=True, metavar="DIR", help="the same folder again resumes")
     add(
         "--assignment",
@@ -25,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="grade only this one, such as 03_calibration, or your own FILE.py; may be repeated",
     )
-    add_export_arguments(parser)
+    add_upload_arguments(parser)
     add("--gradescope", action="store_true", help="all files are one student's: write results.json")
     add("--regrade", action="store_true", help="run unchanged notebooks again, too")
     add("--seed", type=int, help="of the inputs (default: drawn once, and kept in DIR/seed.txt)")
@@ -36,23 +35,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Runs `uqcourse grade`."""
     from uqcourse.grading.classroom import grade
-    from uqcourse.grading.write.gradescope import write_unfinished
+    from uqcourse.grading.write import save_results
 
     out = arguments.out
     if arguments.no_sandbox:
         print("Not confined: students' code runs with all your rights.", file=sys.stderr)
-    if arguments.gradescope:
-        write_unfinished(out)
-    with _clean_stop():
-        graded = grade(_options(arguments))
-    return conclude(graded, out, has_export=bool(arguments.gradebook))
+    if arguments.gradescope:  # first, so that there is a result even if the run fails
+        save_results(out, "This is not your mark: the grader did not finish. Tell your instructor.")
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # it acts as Ctrl-C does
+    try:
+        return conclude(grade(_options(arguments)), out)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _options(arguments: argparse.Namespace) -> "Options":
     from uqcourse.grading.classroom import Options
     from uqcourse.grading.run.job import Limits
-    from uqcourse.grading.run.marking import Settings
+    from uqcourse.grading.run.pool import Settings
 
     for name, minimum in {"seed": 0, "jobs": 1, "cell_seconds": 0.5, "memory": 500}.items():
         value = getattr(arguments, name)
@@ -71,18 +76,5 @@ def _options(arguments: argparse.Namespace) -> "Options":
         seed=arguments.seed,
         regrade=arguments.regrade,
         gradescope=arguments.gradescope,
-        export=export_of(arguments),
+        uploads=uploads_of(arguments),
     )
-
-
-@contextmanager
-def _clean_stop() -> Iterator[None]:
-    """A request to end the process unwinds the run as Ctrl-C does."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    except KeyboardInterrupt:
-        print("Interrupted. The same command goes on from here.", file=sys.stderr)
-        raise
-    finally:
-        signal.signal(signal.SIGTERM, before)

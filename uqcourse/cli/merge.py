@@ -2,38 +2,26 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
-from uqcourse.cli._marks import add_export_arguments, conclude, export_of
-from uqcourse.cli._terminal import say
+from uqcourse.cli._marks import add_upload_arguments, conclude, uploads_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the options of `uqcourse merge`."""
     add = parser.add_argument
     add("out", type=Path, metavar="DIR", help="the folder that `uqcourse grade` wrote")
-    add(
-        "--from",
-        dest="copies",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="COPY",
-        help="take in the marks of another marker's copy of DIR; may be repeated",
-    )
-    add("--feedback", action="store_true", help="write feedback.zip, for Canvas or Moodle")
-    add("--assignment", metavar="NAME", help="the one to hand back, if DIR holds several")
-    add_export_arguments(parser)
+    many: dict[str, Any] = {"action": "append", "default": []}  # these may be repeated
+    add("--from", dest="copies", type=Path, metavar="COPY", help="fill empty cells from it", **many)
+    add("--withdraw", metavar="STUDENT", help="move this student's work to backups", **many)
+    add("--assignment", metavar="NAME", help="which one, if DIR holds several; or its FILE.py")
+    add_upload_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Runs `uqcourse merge`."""
     from uqcourse.grading.merging import merge
-    from uqcourse.grading.write.returns import RETURNS
-    from uqcourse.tasks.engine.catalogue import load_assignment
 
-    out, name = arguments.out, arguments.assignment
-    if name and name.endswith(".py"):
-        name = load_assignment(name).name
-    graded = merge(out, arguments.copies, name, export_of(arguments), arguments.feedback)
-    conclude(graded, out, has_export=bool(arguments.gradebook))
-    if arguments.feedback:
-        say(f"To upload: {out / RETURNS}")
-    return 0
+    out, uploads = arguments.out, uploads_of(arguments)
+    graded = merge(out, arguments.copies, arguments.assignment, uploads, arguments.withdraw)
+    return conclude(graded, out)

@@ -1,7 +1,7 @@
 """From saved notebooks to marks, in four steps that `classroom.grade` calls in turn.
 
-read/   a download, a gradebook and the sheets  -> Submission
-run/    confined processes and their judge      -> Result
-mark/   results, earlier runs and typed marks   -> Mark
-write/  grades, sheets, pages and exports
+read/   a download                          -> Work and its Code (see work.py)
+run/    confined processes and their judge  -> Result
+store/  earlier runs and the typed marks    -> Mark
+write/  grades, pages and uploads
 """

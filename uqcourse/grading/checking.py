@@ -10,9 +10,8 @@ from uqcourse._internal.notes import TONES
 from uqcourse.bars import progress
 from uqcourse.claims import seed
 from uqcourse.grading.read.notebooks import read_notebook
-from uqcourse.grading.read.work import Work
-from uqcourse.grading.run.marking import Settings, mark_all
-from uqcourse.grading.run.paper import Result
+from uqcourse.grading.run.pool import Settings, mark_all
+from uqcourse.grading.work import Code, Result
 from uqcourse.tasks import Assignment
 from uqcourse.tasks.engine.definition import Status
 from uqcourse.tasks.engine.showing import TONE_OF
@@ -60,7 +59,7 @@ def check(paths: Sequence[Path], assignments: Sequence[Assignment]) -> Checked:
             if lack:
                 problems.append(f"{path}: not scored. It {lack}")
             elif assignment:
-                work.append(((path, assignment), assignment, Work(notebook.code)))
+                work.append(((path, assignment), assignment, Code(notebook.code)))
             elif path in paths and any(map(PUBLIC_CHECKS.search, notebook.code)):
                 raise ValueError(
                     "this is your instructor's own assignment, which only they can score. Open it "

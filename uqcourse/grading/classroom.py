@@ -1,39 +1,35 @@
 """Grade a class: from what was downloaded to everything in the output folder."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from uqcourse.grading.files import locked
-from uqcourse.grading.mark.gather import gather_marks
-from uqcourse.grading.mark.hand_ins import batch_of
-from uqcourse.grading.mark.kept import load_kept
-from uqcourse.grading.read.gradescope import titled_on_gradescope
-from uqcourse.grading.read.submissions import read_submissions
-from uqcourse.grading.record import (
-    Cache,
-    Conditions,
-    files_behind,
-    recorded_seed,
-    run_submissions,
-    version_of,
-)
+from uqcourse.grading.files import PACKAGE, digest, listed, locked
+from uqcourse.grading.merging import conclude
+from uqcourse.grading.read import Submission, read_download
+from uqcourse.grading.read.gradebook import is_titled
 from uqcourse.grading.run import confinement
-from uqcourse.grading.run.marking import Settings
-from uqcourse.grading.write.folder import Graded, write_folder
-from uqcourse.grading.write.gradebook import Export, fill_gradebook
-from uqcourse.grading.write.grades import COLUMNS
-from uqcourse.grading.write.returns import stale_returns
+from uqcourse.grading.run.answer_key import AnswerKey
+from uqcourse.grading.run.pool import Settings, mark_all
+from uqcourse.grading.store import Store, checksums, seen_from
+from uqcourse.grading.store.history import joined
+from uqcourse.grading.store.migration import open_store
+from uqcourse.grading.store.sheets import Sheets
+from uqcourse.grading.work import Code, Outline, Remark, Work
+from uqcourse.grading.write import COLUMNS, Graded
+from uqcourse.grading.write.uploads import Uploads
 from uqcourse.tasks import Assignment
-from uqcourse.tasks.engine.catalogue import load_assignments
+from uqcourse.tasks.engine.catalogue import assignment_names, is_of_course, load_assignments
 
 
 @dataclass(frozen=True)
 class Options:
-    """Read only in this file. Each step is handed what it needs."""
+    """The options of `uqcourse grade`."""
 
-    submissions: Path
+    submissions: Path | None  # None only marks the stored work again
     out: Path
     assignments: Sequence[str] = ()
     settings: Settings = field(default_factory=Settings)
@@ -41,85 +37,181 @@ class Options:
     seed: int | None = None
     regrade: bool = False
     gradescope: bool = False
-    export: Export | None = None
+    uploads: Uploads = field(default_factory=Uploads)
 
 
 def grade(options: Options) -> Graded:
+    """Marks a download into the output folder, and with it all stored work that is out of date."""
     out, source = options.out, options.submissions
-    _check(options)
+    if options.sandbox and (obstacle := confinement.obstacle()):
+        advice = "--no-sandbox runs it with all your rights"
+        raise ValueError(f"Students' code cannot be confined here ({obstacle}); {advice}.")
+    if source and out.resolve().is_relative_to(source.resolve()):
+        raise ValueError(f"{out} lies inside {source}. Give --out a folder outside it.")
+    if not source and not (out / "seed.txt").exists() and not (out / "grades.csv").exists():
+        raise ValueError(f"{out} holds no work yet. Name the download to grade.")
     named = _named_assignments(options)
     assignments = named or load_assignments()
-    gradebook = options.export.read(out) if options.export else None
+    gradebook = options.uploads.read_gradebook(out)
+    download = read_download(source, assignments, options.gradescope) if source else None
 
-    # 1. Read: who handed in what.
-    with read_submissions(source, assignments, options.gradescope) as download, locked(out):
-        earlier = load_kept(out, assignments)
-        own = {work.assignment.name for work in earlier} - {"", *(a.name for a in assignments)}
-        if own and not named:  # its notebooks would all be taken for unreadable
-            raise ValueError(
-                f"{out} holds your own assignment {min(own)}, so say which this download is: "
-                "--assignment FILE.py, or --assignment with the name of a course exercise."
-            )
-        if options.gradescope:  # every upload has the same name, so none may inherit a mark
-            earlier = [work for work in earlier if work.student.label != "submission"]
+    with download or nullcontext(([], [])) as (submissions, warnings), locked(out):
+        store = open_store(out, named)
+        held = sorted({work.assignment.name for work in store.works.values()} - {""})
+        if not named and (own := set(held) - set(assignment_names())):
+            advice = "Say which assignment this is, with --assignment FILE.py or a course exercise."
+            raise ValueError(f"{out} holds your own assignment {min(own)}. {advice}")
+        for work in list(store.works.values()) if options.gradescope else ():
+            if work.student.label == "submission":  # as every upload is called
+                store.withdraw(work)
+        if store.works:  # before the work changes, each typed mark says what it was given for
+            Sheets(store).save()
 
-        # 2. Run: each notebook that is new or has changed.
-        conditions = _conditions(options, named)
-        judged = run_submissions(download.submissions, conditions, Cache(out, options.regrade))
+        run = Run(store, options, assignments, named)
+        handed_in = run.mark_download(submissions)
+        counts = Counter(work.assignment.name for work in handed_in if not work.absence)
+        n_students = len({work.student for work in handed_in if not work.absence})
+        common = [name for name in sorted(counts) if counts[name] > n_students / 2]
+        set_work = [each.name for each in named] or (common if counts else held)
+        if handed_in and not (named or counts) and len(held) > 1:
+            raise ValueError(f"{source} holds no readable notebook. Name its --assignment.")
+        run.add_absent(handed_in, set_work)
+        run.mark_stored(dict.fromkeys([*set_work, *counts]))
+        warnings += listed(run.findings)
+        latest = run.seen or store.works.keys()
+        graded = conclude(store, set_work, gradebook, options.uploads, latest, bool(named))
+    return graded._replace(messages=warnings + graded.messages)
 
-        # 3. Mark: the results, with earlier runs and what the marker typed.
-        batch = batch_of(judged, named, _seen_from(out, source), conditions.stamp)
-        marks = gather_marks(batch, earlier, gradebook, out)
 
-        # 4. Write: sheets, pages and grades, and then the gradebook.
-        about_grades = write_folder(out, marks, add_up=bool(named)) + stale_returns(out)
-        about_gradebook, refusal = fill_gradebook(out, marks, options.export)
+class Run:
+    """One run of the grader. Each result goes into the store as soon as it is ready."""
 
-    warnings = [*download.warnings, *marks.warnings, *about_grades, *about_gradebook]
-    return Graded(marks.all, warnings, refusal)
+    def __init__(
+        self, store: Store, options: Options, known: list[Assignment], named: list[Assignment]
+    ) -> None:
+        self.seen: set[str] = set()  # the keys of this download's work
+        self.findings: dict[str, list[str]] = defaultdict(list)  # students, by what happened
+        self._store, self._options, self._seed = store, options, store.seed(options.seed)
+        self._assignments = {each.name: each for each in known}
+        self._source = seen_from(store.out, options.submissions or store.out)
+        self._grader = checksums(PACKAGE, PACKAGE.rglob("*.py"))
+        self._answer_keys: dict[str, AnswerKey] = {}
+        self._marked: set[str] = set()
+        for assignment in named:
+            self._conditions(assignment.name)
+        private = [path for each in named if each.home for path in each.home.used]
+        private += filter(None, [options.submissions, store.out, options.uploads.gradebook])
+        access = confinement.access(private) if options.sandbox else None
+        self._settings = options.settings._replace(access=access)
 
+    def mark_download(self, submissions: Iterable[Submission]) -> list[Work]:
+        """Marks the notebooks that can be read, and returns who handed in what."""
+        handed_in = []
 
-def _check(options: Options) -> None:
-    out, source = options.out, options.submissions
-    obstacle = confinement.obstacle() if options.sandbox else None
-    if obstacle:
-        raise ValueError(
-            f"Students' code cannot be confined here ({obstacle}); "
-            "--no-sandbox runs it with all your rights."
-        )
-    if out.resolve().is_relative_to(source.resolve()):
-        raise ValueError(
-            f"{out} lies inside {source}. Give --out a folder outside the submissions."
-        )
+        def readable() -> Iterator[Submission]:
+            for work, code in submissions:
+                handed_in.append(replace(work, file="", answers={}, cells=(), doubts=()))
+                if not work.absence:
+                    self.seen.add(work.key)
+                    yield replace(work, source=self._source), code
+
+        self._mark(readable())
+        return handed_in
+
+    def add_absent(self, handed_in: list[Work], set_work: list[str]) -> None:
+        """Gives everyone in the download a row for each assignment that was set."""
+        for work in self._store.of(""):  # an earlier run could not tell what these were
+            if work.source == self._source:
+                self._store.withdraw(work)
+        outlines = [Outline.of(self._assignments[name]) for name in set_work]
+        for work in handed_in:
+            # A file that could not be read may have been this assignment.
+            absence = "unreadable" if work.refusals else "missing"
+            notes = () if work.refusals else (Remark("Handed in another assignment.", True),)
+            absent = replace(work, absence=absence, version=absence, notes=notes)
+            for outline in outlines or ([Outline()] if work.absence else []):
+                new = replace(absent, assignment=outline, source=self._source)
+                if new.key not in self.seen and (work.refusals or new.key not in self._store.works):
+                    self.seen.add(new.key)
+                    self._keep(new)
+
+    def mark_stored(self, names: Iterable[str]) -> None:
+        """Marks the rest of these assignments' work again, where its conditions have changed."""
+
+        def stored() -> Iterator[Submission]:
+            for name in names:
+                outline, conditions = Outline.of(self._assignments[name]), self._conditions(name)
+                for work in self._store.of(name):
+                    answers = {each.name: work.answers.get(each.name) for each in outline.written}
+                    if work.absence:
+                        self._store.put(replace(work, assignment=outline))
+                    elif work.key not in self._marked and (code := self._store.code(work)):
+                        yield replace(work, assignment=outline, answers=answers), code
+                    elif work.conditions != conditions:
+                        self._note("To mark these with this answer key, grade their download", work)
+                    if work.key not in self.seen and self.seen and not work.absence:
+                        self._note("Not in this download, and kept from an earlier one", work)
+
+        self._mark(stored())
+
+    def _mark(self, submissions: Iterable[Submission]) -> None:
+        def to_run() -> Iterator[tuple[Submission, Assignment, Code]]:
+            for work, code in submissions:
+                name, old = work.assignment.name, self._store.works.get(work.key)
+                work = replace(work, conditions=self._conditions(name))
+                is_fresh = old and old.conditions == work.conditions and not self._options.regrade
+                if old and is_fresh and self._store.code(old) == code:
+                    self._keep(replace(work, result=old.result), code)
+                else:
+                    yield (work, code), self._assignments[name], code
+
+        with closing(mark_all(to_run(), self._seed, self._settings, self._answer_keys)) as results:
+            for (work, code), result in results:
+                self._keep(replace(work, result=result), code)
+
+    def _keep(self, new: Work, code: Code | None = None) -> None:
+        old = self._store.works.get(new.key)
+        work, is_new = joined(old, new)
+        self._store.put(work, code if is_new else None)
+        self._marked |= {work.key} if is_new else set()
+        if old and not old.absence and not is_new:
+            self._note("The notebook from an earlier run still counts for", work)
+        elif old and old.version not in ("", work.version):
+            self._note("Changed since the last run", work)
+        elif old and old.conditions != work.conditions:
+            self._note("Marked again, since the answer key, seed, limits or grader changed", work)
+
+    def _note(self, finding: str, work: Work) -> None:
+        self.findings[finding].append(work.student.label)
+
+    def _conditions(self, name: str) -> str:
+        """A digest of all that a result depends on, beside the code. The first call records it."""
+        if name not in self._answer_keys:
+            assignment, options = self._assignments[name], self._options
+            self._answer_keys[name] = AnswerKey(assignment, self._seed)  # may open more files
+            assert assignment.home
+            home, limits = assignment.home, (options.settings.limits, options.sandbox)
+            files = checksums(home.folder, home.used | home.elsewhere)
+            places = [seen_from(self._store.out, home.file), str(home.file)]
+            self._store.answer_keys[name] = {
+                "conditions": digest(self._seed, files, self._grader, limits),
+                "places": [] if is_of_course(assignment) else places,
+                "files": files,
+            }
+            self._store.save_answer_keys()
+        return self._store.answer_keys[name]["conditions"]
 
 
 def _named_assignments(options: Options) -> list[Assignment]:
-    if not options.assignments:
-        if options.gradescope:
-            return titled_on_gradescope(options.submissions.absolute(), load_assignments())
-        return []
-    named = load_assignments(options.assignments)
-    for assignment in named:
-        for name in [task.name for task in assignment.tasks] + [w.name for w in assignment.written]:
-            if name in COLUMNS:
-                raise ValueError(f"A task may not be called {name}, like a column of grades.csv.")
+    if not options.assignments and options.gradescope and options.submissions:
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            path = options.submissions.absolute().with_name("submission_metadata.json")
+            title = str(json.loads(path.read_bytes())["assignment"]["title"])
+            return [a for a in load_assignments() if is_titled(title, a.title, a.name)][:1]
+    named = load_assignments(options.assignments) if options.assignments else []
+    outlines = map(Outline.of, named)
+    for name in COLUMNS.keys() & {item.name for o in outlines for item in o.tasks + o.written}:
+        raise ValueError(f"A task may not be called {name}, like a column of grades.csv.")
     if len({assignment.name for assignment in named}) < len(named):
         raise ValueError("Two of the assignments have the same name. Give each its own.")
     return named
-
-
-def _conditions(options: Options, named: Sequence[Assignment]) -> Conditions:
-    seed = recorded_seed(options.out, options.seed)
-    private = [path for assignment in named for path in files_behind(assignment, seed)]
-    settings = options.settings
-    if options.sandbox:
-        hidden = [options.submissions, options.out, *private]
-        hidden += [options.export.path] if options.export else []
-        settings = settings._replace(access=confinement.access(hidden))
-    return Conditions(seed, settings, version_of(private))
-
-
-def _seen_from(out: Path, source: Path) -> str:
-    """The same when both folders are moved together. Windows has no way between two drives."""
-    out, source = out.resolve(), source.resolve()
-    return os.path.relpath(source, out) if source.drive == out.drive else str(source)

@@ -1,33 +1,34 @@
 """Writing into the output folder: one run at a time, and each file whole or not at all."""
 
+import errno
 import hashlib
 import io
 import shutil
-import sys
-import time
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import IO
+
+import filelock
 
 PACKAGE = Path(__file__).resolve().parents[1]
 LOCK_WAIT_SECONDS = 3.0  # a marker's step holds the lock for a moment, and a run for far longer
+MAX_NAMES = 20
 
 
 def digest(*parts: object) -> str:
-    """Users' sheets hold these, so the formula must stay as it is."""
+    """A short hash of the values. Users' sheets hold these, so the formula must not change."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
 
 
 def key_of(student: str, assignment: str) -> str:
-    """Starts with a letter, or a spreadsheet would take some keys for numbers."""
+    """The key of a student's work. Its first letter stops a spreadsheet reading it as a number."""
     return f"k{digest(student, assignment)}"
 
 
 def save(path: Path, data: str | bytes, like: Path | None = None) -> None:
-    """A link stays a link. The file keeps its permissions, or takes those of `like`."""
-    data = data.encode(errors="replace") if isinstance(data, str) else data
+    """Writes the file atomically, keeping links and its permissions (or those of `like`)."""
+    data = data.encode("utf-8", "replace") if isinstance(data, str) else data
     target = path.resolve()
     draft = target.with_name(f".{target.name}.part")
     like = like or target
@@ -44,13 +45,13 @@ def save(path: Path, data: str | bytes, like: Path | None = None) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        advice = "If it is open, close it" if isinstance(error, PermissionError) else "Mend that"
+        advice = "Close it or make it writable" if error.errno == errno.EACCES else "Fix that"
         cause = f"{path} could not be written ({error.strerror})"
         raise OSError(f"{cause}. {advice}, and run this again.") from error
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """The same files give the same bytes. Scripts can be run once they are unpacked."""
+    """A zip of the files, the same bytes every time, in which scripts are executable."""
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for name, content in files.items():
@@ -61,49 +62,43 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     return data.getvalue()
 
 
-def backup_path(out: Path, path: Path) -> Path:
-    """Named after the contents, so the same contents are kept once."""
-    return out / "backups" / f"{path.stem}-{digest(path.read_bytes())}{path.suffix}"
-
-
-def back_up(out: Path, path: Path) -> None:
-    save(backup_path(out, path), path.read_bytes(), like=path)
+def back_up(out: Path, path: Path) -> Path:
+    """Copies a file to `backups/`, under a name that its contents decide, and returns the copy."""
+    data = path.read_bytes()
+    copy = out / "backups" / f"{path.stem}-{digest(data)}{path.suffix}"
+    save(copy, data, like=path)
+    return copy
 
 
 def retire(out: Path, path: Path) -> None:
-    back_up(out, path)
-    path.unlink()
+    """Moves a file to `backups/`, if it exists."""
+    if path.exists():
+        back_up(out, path)
+        path.unlink()
 
 
 def save_with_backup(path: Path, data: bytes) -> None:
+    """Saves a file of the output folder, and backs up what it replaces."""
     if path.exists() and path.read_bytes() != data:
         back_up(path.parent, path)
     save(path, data)
 
 
-@contextmanager
-def locked(out: Path) -> Iterator[None]:
-    """The system lets go of the lock however the run ends, so it is never left behind."""
-    out.mkdir(parents=True, exist_ok=True)
-    with (out / ".lock").open("ab") as file:
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        while not _lock(file):
-            if time.monotonic() > deadline:
-                raise OSError(f"Another run is grading into {out}. Wait until it has finished.")
-            time.sleep(0.02)
-        yield
-
-
-def _lock(file: IO[bytes]) -> bool:
+def locked(out: Path) -> AbstractContextManager[object]:
+    """Takes the output folder's lock. The system releases it however the process ends."""
     try:
-        if sys.platform == "win32":
-            import msvcrt
+        return filelock.FileLock(out / ".lock").acquire(LOCK_WAIT_SECONDS, poll_interval=0.02)
+    except filelock.Timeout:
+        raise OSError(f"Another run is using {out}. Wait until it has finished.") from None
+    except OSError as error:
+        advice = "Make it writable, or work in a copy."
+        raise OSError(f"The folder {out} cannot be written ({error.strerror}). {advice}") from error
 
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
 
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+def listed(findings: Mapping[str, Sequence[str]]) -> list[str]:
+    """A line for each finding that concerns anyone, with the first few names."""
+    lines = []
+    for finding, names in findings.items():
+        more = f"; and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
+        lines += [f"{finding}: {'; '.join(names[:MAX_NAMES])}{more}."] if names else []
+    return lines

@@ -1,100 +1,161 @@
 """Add the markers' marks to a graded folder, and write it again. No student's code runs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from uqcourse.grading.files import locked
-from uqcourse.grading.mark.edits import Edits
-from uqcourse.grading.mark.gather import gather_marks, standing_marks
-from uqcourse.grading.mark.hand_ins import TOTAL, Batch, HandIn, Outline
-from uqcourse.grading.mark.kept import load_kept
-from uqcourse.grading.mark.marks import Mark, Typed
+from uqcourse.grading.read.gradebook import Gradebook
 from uqcourse.grading.read.tables import number
-from uqcourse.grading.write.folder import Graded, write_folder
-from uqcourse.grading.write.gradebook import Export, fill_gradebook
-from uqcourse.grading.write.returns import stale_returns, write_returns
-from uqcourse.grading.write.sheets import Entry, enter
+from uqcourse.grading.store import Store, checksums
+from uqcourse.grading.store.marks import Mark, Typed
+from uqcourse.grading.store.migration import open_store
+from uqcourse.grading.store.sheets import OVERRIDES, TO_BE_CHECKED, Sheet, Sheets
+from uqcourse.grading.work import Work
+from uqcourse.grading.write import GRADES, Graded, write_folder
+from uqcourse.grading.write.uploads import Uploads, write_uploads
+from uqcourse.tasks.engine.catalogue import load_assignment
+from uqcourse.working_copy.editions import CHECKS
 
 
 def merge(
     out: Path,
     copies: Sequence[Path] = (),
     assignment: str | None = None,
-    export: Export | None = None,
-    feedback: bool = False,
+    uploads: Uploads = Uploads(),  # noqa: B008
+    withdraw: Sequence[str] = (),
 ) -> Graded:
-    """`copies` are other markers' copies of the folder."""
+    """Takes in the sheets, and those of other markers' `copies`, and writes what was asked for."""
     for folder in (out, *copies):
         require_graded(folder)
-    gradebook = export.read(out) if export else None
+    gradebook = uploads.read_gradebook(out)
+    tasks_file = Path(assignment) if assignment and assignment.endswith(".py") else None
+    named = [load_assignment(str(tasks_file))] if tasks_file else []
     with locked(out):
-        works = load_kept(out, [])
-        chosen = [_chosen(works, assignment)] if export or feedback else []
-        warnings = [warning for copy in copies for warning in _take_in(copy, out, works)]
-        marks = gather_marks(Batch([], chosen if export else [], "", ""), works, gradebook, out)
-        warnings += marks.warnings + write_folder(out, marks, add_up=True)
-        about_gradebook, refusal = fill_gradebook(out, marks, export)
-        if feedback:
-            theirs = [mark for mark in marks.all if mark.work.assignment.name == chosen[0].name]
-            warnings += write_returns(out, theirs)
-        else:
-            warnings += stale_returns(out)
-    return Graded(marks.all, warnings + about_gradebook, refusal)
+        store = open_store(out, named)
+        held = sorted({work.assignment.name for work in store.works.values()} - {""})
+        names = [name for name in held if (named[0].name if named else assignment) in (None, name)]
+        if len(names) != 1 and (assignment or gradebook or uploads.feedback):
+            raise ValueError(f"Say with --assignment which one you mean: {', '.join(held)}.")
+        leaving = [_work_of(label, names if assignment else None, store) for label in withdraw]
+        messages = [message for copy in copies for message in _take_in(copy, store)]
+        for work in {work.key: work for work in leaving}.values():
+            store.withdraw(work)
+            messages.append(f"Withdrawn to backups: {work.student.label}.")
+        set_work = names if gradebook or uploads.feedback else []
+        graded = conclude(store, set_work, gradebook, uploads, store.works, True, tasks_file)
+    return graded._replace(messages=messages + graded.messages)
 
 
 def require_graded(folder: Path) -> None:
-    if not (folder / "grades.csv").is_file():
+    """Raises ValueError unless `uqcourse grade` has written this folder."""
+    if not (folder / GRADES).is_file():
         raise ValueError(f"{folder.resolve()} is not a folder that `uqcourse grade` has written.")
 
 
-def _chosen(works: Sequence[HandIn], name: str | None) -> Outline:
-    outlines = {work.assignment.name: work.assignment for work in works if work.assignment.name}
-    fitting = [outline for outline in outlines.values() if name in (None, outline.name)]
-    if len(fitting) != 1:
-        raise ValueError(f"Say with --assignment which to hand back: {', '.join(outlines)}.")
-    return fitting[0]
+def conclude(
+    store: Store,
+    set_work: Sequence[str],
+    gradebook: Gradebook | None,
+    uploads: Uploads,
+    latest: Collection[str],
+    add_up: bool,
+    tasks_file: Path | None = None,
+) -> Graded:
+    """Writes the folder, and the uploads for the one assignment in `set_work`."""
+    for name in set_work:
+        _list_missing(store, name, gradebook if len(set_work) == 1 else None)
+    graded = write_folder(store, Sheets(store), latest, add_up)
+    if not (gradebook or uploads.feedback):
+        return graded
+    if len(set_work) != 1:
+        return graded._replace(refusal="An upload takes one assignment. Name it with --assignment.")
+    marks = [mark for mark in graded.marks if mark.work.assignment.name == set_work[0]]
+    problem = _change_of_key(store, set_work[0], tasks_file)
+    try:
+        graded.messages.extend(write_uploads(store.out, marks, gradebook, uploads, problem))
+    except ValueError as error:
+        return graded._replace(refusal=str(error))
+    return graded
 
 
-def _take_in(copy: Path, out: Path, works: Sequence[HandIn]) -> list[str]:
-    """Takes what was changed there alone. Where both folders changed it, this one stands."""
-    ours, theirs = standing_marks(works, out), standing_marks(works, copy)
-    our_edits, their_edits = Edits(out, ours.all), Edits(copy, theirs.all)
-    here, there = (
-        {(m.work.key, item): typed for m in marks.all for item, typed in m.by_hand.items()}
-        for marks in (ours, theirs)
-    )
-    our_marks, their_marks = ({m.work.key: m for m in marks.all} for marks in (ours, theirs))
-    entries, remarks = [], []
-    # A row that the copy lacks says nothing: a marker may delete all but their own share.
-    for cell, work in {(row.work.key, row.item): row.work for row in theirs.placed}.items():
-        old, new, item = here.get(cell, Typed()), there.get(cell, Typed()), cell[1]
-        (we_marked, we_wrote), (they_marked, they_wrote) = our_edits.changes(their_edits, cell)
-        whose = f"{work.student.label}, {item}"
-        they_kept = _was_kept(our_marks.get(work.key, Mark(work)), their_marks[work.key], item)
-        if they_kept and not theirs.version_of(work, item):
-            they_kept = False  # their row does not say which work they looked at
-        marks_clash = we_marked and they_marked and old.points != new.points
-        if marks_clash or (we_wrote and they_wrote and old.comment != new.comment):
-            remarks.append(f"{whose}: kept {_said(old)}; {copy} has {_said(new)}.")
-        elif they_kept or they_marked or they_wrote:
-            typed, source = (new, theirs) if they_marked and not we_marked else (old, ours)
-            typed = typed._replace(comment=new.comment if they_wrote else old.comment)
-            our_edits.take(their_edits, cell, typed)
-            if typed != old or they_kept:
-                version = (theirs if they_kept else source).version_of(work, item)
-                entries.append(Entry(work, item, typed, version))
-            if old.points not in (None, typed.points) or old.comment not in typed.comment:
-                remarks.append(f"{whose}: {copy} changed {_said(old)} to {_said(typed)}.")
-    enter(ours, entries)
-    our_edits.save()
-    return [f"Marks taken in from {copy}: {len(entries)}.", *theirs.warnings, *remarks]
+def _list_missing(store: Store, name: str, gradebook: Gradebook | None) -> None:
+    """Renews the rows of those in the gradebook who handed nothing in. One with a mark stays."""
+    works = store.of(name)
+    listed = {work.key: work for work in works if work.absence == "missing" and not work.source}
+    staying = {row["key"] for row in Sheet(store.out / OVERRIDES).rows if row["mark"]}
+    if gradebook and works:
+        present = [work for work in works if work.key not in listed]
+        claimed = {row for work in present for row in gradebook.rows_of(work.student)[0]}
+        outline = max(works, key=store.is_current).assignment
+        for row in gradebook.rows:
+            work = Work(gradebook.student_in(row), outline, "missing", version="missing")
+            staying |= set() if row in claimed else {work.key}
+            if work.key in staying and work.key not in store.works:
+                store.put(work)
+    for key in listed.keys() - staying:
+        store.withdraw(listed[key])
 
 
-def _was_kept(here: Mark, there: Mark, item: str) -> bool:
-    """Whether a mark that is out of date here has been checked there, and left as it was."""
-    is_outdated = [any(doubt.item == item for doubt in mark.outdated) for mark in (here, there)]
-    rests_on = here.work.assignment.maxima if item == TOTAL else [item]
-    return is_outdated == [True, False] and all(here.typed(n) == there.typed(n) for n in rests_on)
+def _change_of_key(store: Store, name: str, tasks_file: Path | None) -> str:
+    """Why the last run's answer key may no longer be the assignment's; empty if it is."""
+    recorded = store.answer_keys.get(name, {})
+    if "files" not in recorded:  # an earlier release graded it
+        return ""
+    places = [tasks_file] if tasks_file else [store.out / place for place in recorded["places"]]
+    found = [place.resolve() for place in places if place.is_file()]
+    if places and not found:
+        return f"{places[-1]} is not there to be checked, so give it with --assignment FILE.py"
+    folder = found[0].parent if found else CHECKS
+    paths = {folder / path for path in recorded["files"]} | set(found[:1])
+    if checksums(folder, paths) != recorded["files"]:
+        return "the answer key has changed, so run `uqcourse grade` again"
+    return ""
+
+
+def _work_of(label: str, names: Sequence[str] | None, store: Store) -> Work:
+    found = [work for work in store.works.values() if work.student.label == label]
+    found = [work for work in found if names is None or work.assignment.name in names]
+    if len(found) != 1:
+        advice = "Name the --assignment." if found else f"Spell the student as {GRADES} does."
+        raise ValueError(f"Nothing was withdrawn: {len(found)} works are {label}'s. {advice}")
+    return found[0]
+
+
+def _take_in(copy: Path, store: Store) -> list[str]:
+    """Fills this folder's empty cells from a copy, and says what it took and what differs."""
+    other = Store(copy)
+    other.works = store.works | other.works
+    ours, theirs = Sheets(store), Sheets(other)
+    here = {mark.work.key: mark for mark in ours.marks()}
+    said, n_taken = [], 0
+    for there in theirs.marks():
+        for item, new in there.by_hand.items():
+            whose, mark = f"{there.work.student.label}, {item}", here.get(there.work.key)
+            if mark is None or item not in mark.work.assignment.items:
+                said.append(f"{whose}: {_said(new)} was not taken, since that work is not here.")
+                continue
+            old, version = mark.typed(item), ours.version_of(mark.work, item)
+            typed = old if old.points is not None else new._replace(comment=old.comment)
+            if new.points in (None, typed.points):  # or the comment explains another mark
+                typed = typed._replace(comment=old.comment or new.comment)
+            if typed.points != old.points:
+                version = theirs.version_of(there.work, item)
+                version = TO_BE_CHECKED if _is_unasked(mark, item, new) else version
+            if typed != old:
+                ours.enter(mark.work, item, typed, version)
+                n_taken += 1
+                check = " It needs your review." if version == TO_BE_CHECKED else ""
+                said.append(f"{whose}: took {_said(typed)}.{check}")
+            if new.points not in (None, typed.points) or new.comment not in ("", typed.comment):
+                said.append(f"{whose}: kept your {_said(typed)}; the copy has {_said(new)}.")
+    ours.save()
+    return [f"Taken from {copy}: {n_taken}.", *theirs.warnings, *(f"  {line}" for line in said)]
+
+
+def _is_unasked(mark: Mark, item: str, new: Typed) -> bool:
+    """Whether it overrides a mark that waits for nobody. It may be one that was removed here."""
+    is_open = item in mark.work.answers or mark.status in ("needs_review", "unreadable")
+    return not is_open and new.points != mark.earned(item)
 
 
 def _said(typed: Typed) -> str:

@@ -6,14 +6,9 @@ import zipfile
 
 import pytest
 
-from uqcourse.grading.mark.hand_ins import batch_of
-from uqcourse.grading.mark.marks import Mark
-from uqcourse.grading.read import downloads, notebooks
-from uqcourse.grading.read.submissions import read_submissions
-from uqcourse.grading.record import Judged
-from uqcourse.grading.run.paper import Result
+from uqcourse.grading.read import downloads, notebooks, read_download
+from uqcourse.grading.store.marks import Mark
 from uqcourse.tasks.engine.catalogue import load_assignments
-from uqcourse.tasks.engine.judging import Verdict
 
 ATTEMPT = "Week_3_{}_attempt_2026-03-0{}-10-00-00"
 LAYOUTS = {
@@ -50,6 +45,10 @@ LAYOUTS = {
             "team_2_4243",
         ],
     ),
+    "canvas groups with no letters": (
+        ["7_103_90001_hw.ipynb", "_109_90004_hw.ipynb", "_LATE_110_90005_a.ipynb"],
+        ["7_103", "_109", "_110"],
+    ),
     "moodle groups": (
         ["Owls_7_assignsubmission_file/a.ipynb", "Default group_assignsubmission_file_a.ipynb"],
         ["Default group", "Owls_7"],
@@ -85,13 +84,9 @@ def zipped(folder, files):
 
 
 def read(kit, source):
-    """Each student's mark as if every task had passed, and the warnings."""
-    with read_submissions(source, load_assignments([kit.QUICK])) as download:
-        found = [submission for submission, _ in download.submissions]
-    passed = Result(dict.fromkeys(["middle", "largest"], Verdict("passed", "")))
-    judged = [Judged(each, passed if each.assignment else None, "") for each in found]
-    works = batch_of(judged, [], "", "").works
-    return {work.student.label: Mark(work) for work in works}, download.warnings
+    """Each student's mark before anything is run, and the warnings."""
+    with read_download(source, load_assignments([kit.QUICK])) as (submissions, warnings):
+        return {work.student.label: Mark(work) for work, _ in submissions}, tuple(warnings)
 
 
 @pytest.mark.parametrize("pack", [True, False])
@@ -221,7 +216,7 @@ def test_environments_are_passed_over(kit, tmp_path, monkeypatch, form):
     if form == "own zip":
         source = zipped(tmp_path, {"a.zip": source.read_bytes()})
     entries, warnings = read(kit, source)
-    assert (entries["a"].status, entries["a"].for_marker, warnings) == ("graded", "", ())
+    assert (entries["a"].status, entries["a"].work.refusals, warnings) == ("graded", (), ())
 
 
 def test_brackets_count_only_outside_text(kit, tmp_path, monkeypatch):
@@ -237,4 +232,4 @@ def test_a_fault_of_the_machine_does_not_make_a_notebook_unreadable():
         raise OSError(errno.EMFILE, "Too many open files")
 
     with pytest.raises(OSError, match=r"a\.ipynb could not be read \(Too many"):
-        downloads.File(("a.ipynb",), 1, (), no_descriptors).notebook()
+        downloads.File(("a.ipynb",), 1, "", no_descriptors).notebook()

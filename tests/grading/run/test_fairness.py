@@ -2,12 +2,13 @@
 
 import copy
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from uqcourse.grading.run.marking import Settings
-from uqcourse.grading.run.watch import charge
+from uqcourse.grading.run.limits import charge
+from uqcourse.grading.run.pool import Settings
 
 MIDDLE, LARGEST = "def middle(x):\n    return x.mean()", "def largest(x):\n    return x.max()"
 STUB = "def middle(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
@@ -24,6 +25,10 @@ def middle(x):
     plt.plot(x); plt.savefig("mine.png"); plt.show()
     return x.mean()"""
 COLAB = "from google.colab import drive\ndrive.mount('x')\nimport statistics as s\n"
+TABLE = "import pandas as pd\nt = pd.DataFrame({'w': [1, 2]})"
+SORTING = "t.sort_values('w', ascending=False, inplace=True)"
+NO_LIBRARY = "try:\n from elsewhere import f\nexcept ImportError:\n f = len"
+NO_PATH = "import os\nw = np.load('w.npy') if os.path.exists('w.npy') else 0"
 
 
 def body(text):
@@ -52,6 +57,19 @@ CLASS = {
     "strict numpy": ([body("np.log(0); return x.mean()"), "np.seterr(all='raise')"], 8, ""),
     "breakpoint": ([body("breakpoint(); return x.mean()")], 8, ""),
     "decorator missing": ([STUB, f"@njit\n{MIDDLE}"], 5, "cell 2 raises NameError"),
+    "changed in place": ([TABLE, body("return x.mean() * t.w.iloc[0]"), SORTING], 5, "`t`, which"),
+    "changed under a helper": (
+        ["w = [1]", "def h(): return w[-1]", body("return x.mean() * h()"), "w.append(2)"],
+        5,
+        "`w`, which another cell changes",
+    ),
+    "changed but unused": ([TABLE, body("return x.sum()"), SORTING], 5, ""),
+    "used but unchanged": ([TABLE, body("return x.sum() * t.w.iloc[0]"), "t.describe()"], 5, ""),
+    "changed and right": ([TABLE, body("return x.mean() * t.w.min()"), SORTING], 8, ""),
+    "library fallback": ([NO_LIBRARY, body("return f(x)")], 5, "Cell 1 has a fallback"),
+    "path fallback": ([NO_PATH, "v = 2 * w", body("return v * x.mean()")], 5, "has a fallback"),
+    "fallback inside": ([body(NO_LIBRARY.replace("\n", "\n ") + "\n return f(x)")], 5, "fallback"),
+    "unrelated fallback": ([NO_LIBRARY, body("return x.sum()")], 5, ""),
     "module missing": ([STUB, "from mine import middle"], 5, "ModuleNotFoundError"),
     "lambda": (["middle = lambda x: np.mean(x)"], 8, ""),
     "helper below": ([body("return helper(x)"), "helper = np.mean"], 8, ""),
@@ -140,3 +158,34 @@ def test_the_clock_forgives_a_busy_machine_and_threads_but_not_sleep():
     assert charge(wall=0.25, cpu=0.8, queued=0.4) == 0.25
     assert charge(wall=0.25, cpu=0.0, queued=0.0) == 0.25
     assert charge(wall=0.25, cpu=0.01, queued=0.0) == 0.25  # a loop that plots and sleeps
+
+
+def test_an_unseeded_generator_draws_the_same_on_every_run(kit, tmp_path):
+    draws = "np.random.default_rng().random(), random.Random().random(), np.random.rand()"
+    text = kit.notebook("import random", body(f"return sum([{draws}])"))
+    source = kit.lay(tmp_path / "in", {"a.ipynb": text, "b.ipynb": text})
+    kit.grade(source, tmp_path / "out")
+    a, b = (re.search(r"(?i)you return.*\d", kit.page(tmp_path / "out", name))[0] for name in "ab")
+    assert a == b
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_form_that_the_instructor_lists_as_a_mistake_needs_no_review(kit, tmp_path, is_listed):
+    mistake = [("Mistake(np.sum", "Mistake(lambda x: 100 * x.mean()")] * is_listed
+    source = kit.lay(
+        tmp_path / "in", {"a.ipynb": kit.notebook(body("return 100 * x.mean()"), LARGEST)}
+    )
+    rows, _ = kit.grade(source, tmp_path / "out", assignments=[kit.tasks_file(tmp_path, *mistake)])
+    assert rows["a"]["status"] == ("graded" if is_listed else "needs_review")
+
+
+def test_a_write_to_the_data_file_puts_a_wrong_result_in_doubt(kit, tmp_path):
+    tasks = kit.tasks_file(
+        kit.lay(tmp_path, {"w.txt": "1"}), ("written=", 'data=("w.txt",), written=')
+    )
+    answer, spoiler = body("return x.mean() * np.loadtxt('w.txt')"), "np.savetxt('w.txt', [2])"
+    files = {"a.ipynb": kit.notebook(answer, LARGEST, spoiler)}
+    files["b.ipynb"] = kit.notebook(answer.replace("mean", "sum"), LARGEST)
+    rows, _ = kit.grade(kit.lay(tmp_path / "in", files), tmp_path / "out", assignments=[tasks])
+    assert (rows["a"]["status"], rows["b"]["status"]) == ("needs_review", "graded")
+    assert "w.txt" in rows["a"]["notes"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from uqcourse.grading.run.job import Limits
-from uqcourse.grading.run.marking import Settings
+from uqcourse.grading.run.pool import Settings
 from uqcourse.tasks.engine.catalogue import assignment_names, load_assignment
 
 ROOT = Path(__file__).parents[3]
@@ -139,7 +139,7 @@ DOUBTED = {
     ),
     "renamed": ({GAP: [KEEP, gap(name="mine").replace("probs", "p")]}, "`mine`"),
     "second version": ({GAP: [gap("return 0"), gap(name="attempt2")]}, "`attempt2`"),
-    "renamed and rounded": ({GAP: [KEEP, gap(f"return round({RIGHT}, 3)", "mine")]}, "nearly"),
+    "renamed and rounded": ({GAP: [KEEP, gap(f"return round({RIGHT}, 3)", "mine")]}, "`mine`"),
     "renamed and swapped": ({GAP: [KEEP, gap(name="f", parameters="labels, probs")]}, "`f`"),
     "numpy overwritten": ({GAP: [gap(f"return np.sum({RIGHT})"), "np.sum = 3"]}, "`np`"),
     "awaited": ({GAP: ["w = 0\nw = await f()", gap(f"return w * ({RIGHT})")]}, "Setting `w`"),
@@ -147,7 +147,7 @@ DOUBTED = {
     "choice as a variable": ({CHOICE: [KEEP], LAST: [KEEP, f"{CHOICE} = 'c'"]}, "outside"),
     "choice beside a guess": ({CHOICE: [choice("return '?'"), text("I pick c")]}, "outside"),
     "one decimal": ({GAP: [gap(f"return round({RIGHT}, 1)")]}, "rounded"),
-    "displayed": ({GAP: [gap(f"display({RIGHT})")]}, "prints"),
+    "displayed": ({GAP: [gap(f"display({RIGHT})")]}, "is printed"),
     "choice by number": ({CHOICE: [choice("return 3")]}, "number"),
     "misspelt": ({GAP: [gap(name="confidence_gpa")]}, "No cell defines"),
     "rounded": ({GAP: [gap(f"return round({RIGHT}, 4)")]}, "rounded"),
@@ -163,7 +163,7 @@ DOUBTED = {
     ),
     "percent": ({GAP: [gap(f"return 100 * ({RIGHT})")]}, "percent"),
     "formatted": ({GAP: [gap(f"return 'gap: %.3f' % ({RIGHT})")]}, "in words"),
-    "printed": ({GAP: [gap(f"print('The gap is', {RIGHT})")]}, "prints"),
+    "printed": ({GAP: [gap(f"print('The gap is', {RIGHT})")]}, "is printed"),
     "with extras": ({GAP: [gap(f"return {RIGHT}, probs.max(1)")]}, "other values"),
     "dict": ({GAP: [gap(f"return {{'gap': {RIGHT}}}")]}, "returns a dict"),
     "generator": ({GAP: [gap(f"yield {RIGHT}")]}, "returns a generator"),
@@ -188,7 +188,7 @@ DOUBTED = {
     "in a text cell": ({GAP: [gap("return 0"), text(f"```python\n{gap()}\n```")]}, "text cell"),
     "body in a text cell": ({GAP: [KEEP, text(f"return {RIGHT}")]}, "outside the function"),
     "passed when saved": ({GAP: [gap("return 0"), PASSED]}, "once passed"),
-    "choice printed": ({CHOICE: [choice("print('c')")]}, "prints"),
+    "choice printed": ({CHOICE: [choice("print('c')")]}, "is printed"),
     "choice printed below": ({CHOICE: [KEEP, "print('c')"]}, "outside the function"),
     "choice assigned": ({CHOICE: [choice("answer = 'c'")]}, "outside the function"),
     "choice in a comment": ({CHOICE: [f"{BLANK[CHOICE]}  # c"]}, "outside the function"),

@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from uqcourse.grading.run import machine
+from uqcourse.grading.run import limits as machine
 from uqcourse.grading.run.job import Limits
 
 resource = pytest.importorskip("resource")
@@ -21,12 +21,18 @@ def start(kit, folder, cell, limit=None):
     (folder / "tmp").mkdir()
     command = [sys.executable, "-m", "uqcourse", "grade", source, "--out", folder / "out"]
     command += ["--assignment", kit.QUICK, *([] if kit.CONFINED else ["--no-sandbox"])]
+
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+        if limit:
+            resource.setrlimit(*limit)
+
     return psutil.Popen(
         command,
         env=os.environ | {"TMPDIR": str(folder / "tmp"), "OPENBLAS_NUM_THREADS": "1"},
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=(lambda: resource.setrlimit(*limit)) if limit else None,
+        preexec_fn=prepare,
     )
 
 
@@ -35,7 +41,7 @@ def middle(line):
 
 
 def recorded(folder):
-    return [path for path in (folder / "out").rglob("*") if path.suffix in (".json", ".csv")]
+    return [*folder.glob("out/*.csv"), *folder.glob("out/kept/k*.json")]
 
 
 LOW_LIMITS = {
@@ -64,7 +70,7 @@ def test_a_soft_limit_is_lifted(kit, tmp_path):
 def test_a_full_disk_is_named(tmp_path):
     (tmp_path / "trial").symlink_to("/dev/full")
     with pytest.raises(OSError, match=r"trial cannot be written \(No space left"):
-        machine.check(tmp_path, Limits(), 60)
+        machine.check_machine(tmp_path, Limits(), 60)
 
 
 def test_a_lack_of_processes_is_named(tmp_path, monkeypatch):
@@ -73,7 +79,7 @@ def test_a_lack_of_processes_is_named(tmp_path, monkeypatch):
 
     monkeypatch.setattr("threading.Thread.start", refuse)
     with pytest.raises(OSError, match="ulimit -u"):
-        machine.check(tmp_path, Limits(), 60)
+        machine.check_machine(tmp_path, Limits(), 60)
 
 
 @pytest.mark.parametrize("target", ["SIGINT", "SIGTERM", "SIGKILL", "server"])

@@ -21,7 +21,7 @@ def results(kit, tmp_path):
 def test_expected_values_wait_for_release(kit, results):
     files = {"submission/x.ipynb": kit.notebook("middle = np.sum", kit.LARGEST)}
     _, found = results(files, "--assignment", kit.QUICK)
-    assert (found["score"], found["output"]) == (5, "graded.")
+    assert (found["score"], found["output"]) == (5, "Your notebook was marked.")
     assert [(test["score"], test["max_score"]) for test in found["tests"]] == [(0, 3), (5, 5)]
     assert {test["visibility"] for test in found["tests"]} == {"after_published"}
     _, found = results({"submission/x.ipynb": "{"}, "--assignment", kit.QUICK)
@@ -46,10 +46,10 @@ def test_a_refusal_leaves_a_result(results, options):
 
 
 def test_our_own_error_leaves_a_result(kit, results, tmp_path, monkeypatch):
-    monkeypatch.setattr(classroom, "run_submissions", lambda *_: 1 / 0)
+    monkeypatch.setattr(classroom, "mark_all", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         results({"submission/x.ipynb": kit.notebook()})
-    assert "not your mark" in (tmp_path / "results" / "results.json").read_text()
+    assert "not your mark" in (tmp_path / "results" / "results.json").read_text("utf-8")
 
 
 def test_a_single_students_results_do_not_outlive_their_run(kit, inbox, out, again):
@@ -57,3 +57,12 @@ def test_a_single_students_results_do_not_outlive_their_run(kit, inbox, out, aga
     assert json.loads((out / "results.json").read_bytes())["score"] == 5
     again()
     assert not (out / "results.json").exists()
+
+
+def test_a_doubtful_zero_tells_the_student_what_to_do(kit, results):
+    code = "def middle(x):\n    return 100 * x.mean()"
+    _, found = results(
+        {"submission/x.ipynb": kit.notebook(code, kit.LARGEST)}, "--assignment", kit.QUICK
+    )
+    assert "may have misjudged middle. Keep each answer" in found["output"]
+    assert "percent" not in found["output"]

@@ -38,8 +38,19 @@ def test_markdown_and_maths_are_drawn():
 
 
 @pytest.mark.parametrize("form", ["So\n{}\nholds.", "So {} holds.", "$${}$$"])
-def test_an_environment_needs_no_dollars(form):
-    tex = "\\begin{align}\na_1 &= b_1 \\\\\nc &= d\n\\end{align}"
+@pytest.mark.parametrize("name", ["align", "aligned", "eqnarray*", "split"])
+def test_an_environment_is_drawn_line_by_line(form, name):
+    tex = f"\\begin{{{name}}}\na_1 &= b_1 \\\\\nc &\\le d\n\\end{{{name}}}"
     html = rendered(form.format(tex))
     assert (html.count("<mtr>"), "begin" in html, "$" in html) == (2, False, False)
+    assert ("&amp;" in html, "(1)" in html, "≤" in html) == (False, False, True)
     assert "<math" not in rendered(f"`{tex}`")
+
+
+def test_spaces_inside_dollars_are_allowed():
+    assert rendered("With $ n = 200 $ and $ a_1 * b_1 * c $.").count("<math") == 2
+
+
+@pytest.mark.parametrize("tex", [r"\foo x", r"\begin{other} a & b \end{other}"])
+def test_a_formula_that_would_be_drawn_wrongly_is_shown_as_typed(tex):
+    assert "<code>$" in rendered(f"So ${tex}$.")

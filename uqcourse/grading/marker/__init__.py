@@ -10,14 +10,10 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from uqcourse.grading.marker.desk import SHARES, Desk
+from uqcourse.grading.marker.state import SHARES, State
 from uqcourse.grading.write.pages import templates
 
-PANES = ("bar", "answer", "reuse", "code")
-ACTIONS = (
-    *("ask", "take_share", "hide", "go", "move", "next_waiting", "resume", "finish"),
-    *("tick", "give", "keep", "comment", "add_comment", "reuse"),
-)
+PANES = ("bar", "answer", "rubric", "reuse", "code")
 
 
 class Marker(anywidget.AnyWidget):
@@ -28,20 +24,24 @@ class Marker(anywidget.AnyWidget):
     view = traitlets.Dict().tag(sync=True)
 
     def __init__(self, folder: str | Path = ".", hide_names: bool = False) -> None:
-        self._desk = Desk(Path(folder).resolve(), hide_names)
+        self._state = State(Path(folder).resolve(), hide_names)
+        self._saved: list[str] = []  # the ids of typed texts, which the browser may now forget
         super().__init__(view=self._view(step=0))
         self.on_msg(self._act)
 
     def _act(self, _: object, message: dict[str, Any], buffers: object) -> None:
-        if message["action"] in ACTIONS:
-            self._desk.do(message["action"], *message["arguments"])
-            self.view = self._view(message["step"])
+        self._state.do(message["action"], *message["arguments"])
+        if message.get("draft") and not self._state.halt:
+            self._saved = [*self._saved[-20:], message["draft"]]
+        self.view = self._view(message["step"])
 
     def _view(self, step: int) -> dict[str, Any]:
         """`step` tells the browser which of its actions this follows."""
-        desk, names = self._desk, {"SHARES": SHARES, "coloured": _coloured}
-        panes = templates().get_template("marker.html").make_module({"desk": desk, **names})
-        return {name: str(getattr(panes, name)) for name in PANES} | desk.fields() | {"step": step}
+        names = {"state": self._state, "SHARES": SHARES, "coloured": _coloured}
+        panes = templates().get_template("marker.html").make_module(names)
+        view = {name: str(getattr(panes, name)) for name in PANES}
+        progress = {"step": step, "saved": self._saved, "halted": bool(self._state.halt)}
+        return view | self._state.fields() | progress
 
 
 def _coloured(code: str) -> Markup:

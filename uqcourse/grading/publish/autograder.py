@@ -10,8 +10,7 @@ from pathlib import Path
 
 from uqcourse.grading.files import PACKAGE, save, zipped
 from uqcourse.grading.read.handouts import course_exercise
-from uqcourse.grading.record import files_behind
-from uqcourse.grading.run.paper import Paper
+from uqcourse.grading.run.answer_key import AnswerKey
 from uqcourse.tasks import Assignment
 from uqcourse.tasks.engine.catalogue import is_of_course
 from uqcourse.working_copy.editions import CHECKS
@@ -40,13 +39,13 @@ def write_autograder(assignment: Assignment, path: Path, seed: int | None, sandb
     """Returns the seed, which is the same for every student."""
     seed = secrets.randbits(63) if seed is None else seed
     files, name = dict(_package()), assignment.name
+    AnswerKey(assignment, seed)  # refuses one that could not be marked, and opens all its files
     if assignment.home and not is_of_course(assignment):
-        for file in files_behind(assignment, seed):
+        for file in sorted(assignment.home.used):
             place = file.relative_to(assignment.home.folder).as_posix()
             files[f"assignment/{place}"] = file.read_bytes()
         name = f"source/assignment/{assignment.home.file.name}"
     else:
-        Paper(assignment, seed)  # refuses one that could not be marked
         for file in sorted(CHECKS.rglob("*.py")):
             place = file.relative_to(CHECKS).as_posix()
             files[f"package/uqcourse/course/solutions/checks/{place}"] = file.read_bytes()

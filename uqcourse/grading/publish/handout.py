@@ -21,11 +21,10 @@ from uqcourse.grading.publish.examples import (
 )
 from uqcourse.grading.publish.leaks import check_data, tests_in
 from uqcourse.grading.read.handouts import PLACEHOLDER, asks, is_heading
-from uqcourse.grading.read.notebooks import Notebook, read_notebook
-from uqcourse.grading.read.work import Work
-from uqcourse.grading.read.written import parsed
+from uqcourse.grading.read.notebooks import Notebook, parsed, read_notebook
 from uqcourse.grading.run import confinement
-from uqcourse.grading.run.marking import Settings, mark_all
+from uqcourse.grading.run.pool import Settings, mark_all
+from uqcourse.grading.work import Code
 from uqcourse.tasks import Assignment
 from uqcourse.tasks.engine.public import Public
 
@@ -129,7 +128,7 @@ def _add_checks(blank: NotebookNode, assignment: Assignment, module: str) -> Non
 def _try_out(assignment: Assignment, worked: Notebook, blank: Notebook) -> None:
     """Marks both as a student's would be, so a file that `data` does not name is missed now."""
     access = None if confinement.obstacle() else confinement.access([])
-    both = [(each is worked, assignment, Work(each.code)) for each in (worked, blank)]
+    both = [(each is worked, assignment, Code(each.code)) for each in (worked, blank)]
     for seed in TRIAL_SEEDS:
         for is_worked, result in list(mark_all(both, seed, Settings(access=access, jobs=1))):
             for task in assignment.tasks:

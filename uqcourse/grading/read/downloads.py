@@ -35,30 +35,36 @@ ENVIRONMENT_FOLDERS = ("bin", "etc", "include", "lib", "lib64", "library", "scri
 
 
 class File(NamedTuple):
+    """A file in a download, which is opened only when it is needed."""
+
     parts: tuple[str, ...]
     size: int
-    saved: tuple[int, ...]
+    saved: str  # such as "2026-03-01 10:00:00"
     open: Callable[[], IO[bytes]]
     refusal: str = ""
 
     @property
     def name(self) -> str:
+        """Its path within the download."""
         return "/".join(self.parts)
 
     @property
     def suffix(self) -> str:
+        """Its extension, in lower case."""
         return PurePosixPath(self.name).suffix.lower()
 
     def head(self, n_bytes: int = 300) -> bytes:
-        """Empty if the file cannot be read."""
+        """Its first bytes; empty if it cannot be read."""
         with suppress(ValueError), self._opened() as stream:
             return stream.read(n_bytes)
         return b""
 
     def is_notebook(self) -> bool:
+        """Whether its name or its start is that of a notebook."""
         return self.suffix == ".ipynb" or bool(NOTEBOOK_START.match(self.head()))
 
     def notebook(self) -> Notebook:
+        """Reads it as a notebook, or raises ValueError."""
         with self._opened() as stream:
             return read_notebook(stream, self.size)
 
@@ -108,6 +114,7 @@ def _zipped(file: File) -> dict[tuple[str, ...], File]:
 
 @contextmanager
 def files_in(source: Path) -> Iterator[list[File]]:
+    """The files of a zip or a folder, or the one file that was named."""
     if not source.exists():
         raise ValueError(f"{source} does not exist.")
     if source.is_dir():
@@ -159,7 +166,7 @@ def _in_folder(folder: Path, above: tuple[str, ...]) -> Iterator[File]:
 def _on_disk(path: Path, parts: tuple[str, ...]) -> File:
     facts = path.lstat()
     # Windows cannot convert a time that is near 1970.
-    saved = datetime.fromtimestamp(max(facts.st_mtime, 10**6)).timetuple()[:6]
+    saved = datetime.fromtimestamp(max(facts.st_mtime, 10**6)).isoformat(" ", "seconds")
     return File(parts, facts.st_size, saved, lambda: path.open("rb"))
 
 
@@ -181,4 +188,5 @@ def _in_archive(archive: zipfile.ZipFile) -> Iterator[File]:
             refusal = "is a link, which may point anywhere"
         elif entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             refusal = "is packed in an unusual way"  # which could not be unpacked a bit at a time
-        yield File(parts, entry.file_size, entry.date_time, partial(archive.open, entry), refusal)
+        saved = "{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*entry.date_time)
+        yield File(parts, entry.file_size, saved, partial(archive.open, entry), refusal)

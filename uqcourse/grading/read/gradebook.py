@@ -1,12 +1,13 @@
 """A Canvas or Moodle export: whose each row is, and which column is an assignment's."""
 
 import re
+import unicodedata
 from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
 
-from uqcourse.grading.read.students import Student
 from uqcourse.grading.read.tables import legible, plain, read_table
-from uqcourse.grading.read.titles import is_titled, words
+from uqcourse.grading.work import Student
 
 EXPECTED = (
     "Student and ID (Canvas), or Identifier or Email address (Moodle). "
@@ -18,10 +19,11 @@ FIRST_NAME, LAST_NAME = ("First name", "FirstName"), ("Last name", "LastName", "
 GROUP = ("group_name", "group name", "group")
 MEMBER = ("canvas_user_id", "student", "login id", "login_id")
 ASSIGNMENT_HEADING = re.compile(r"(.+) \(\d+\)|Assignment: (.+) \(Real\)", re.IGNORECASE)
+KIND = r"(?:homework|hw|exercise|assignment|lab|week|notebook|problem set)(?: ?\d+)?"
 
 
 class Gradebook:
-    """A row is given by its position in `table.rows`."""
+    """An exported gradebook. A row is given by its position in `table.rows`."""
 
     def __init__(self, path: Path, column: str | None = None, groups: Path | None = None) -> None:
         def is_header(headings: set[str]) -> bool:
@@ -45,13 +47,14 @@ class Gradebook:
         for row in self.rows:
             self._by_id[self._id(row)].add(row)
             if self._cell(row, "Group"):
-                self._by_group[_joined(self._cell(row, "Group"))].add(row)
+                self._by_group[plain(self._cell(row, "Group"))].add(row)
             for login in self._logins(row):
                 self._by_login[plain(login)].add(row)
                 self._by_login[plain(login.partition("@")[0])].add(row)
             last, _, first = self._name(row).partition(",")
             self._by_name[_joined(last + first)].add(row)
             self._by_name[_joined(first + last)].add(row)
+        self._listed = {self.student_in(row).label: row for row in self.rows}
         self._has_group_list = groups is not None
         if groups:
             self._read_groups(groups)
@@ -60,10 +63,15 @@ class Gradebook:
 
     def rows_of(self, student: Student) -> tuple[set[int], bool]:
         """The rows that may be this student's, and whether that is sure."""
-        name = student.label.removesuffix(f"_{student.id}") if student.id else student.label
+        if not student.platform and student.label in self._listed:  # as `student_in` names them
+            return {self._listed[student.label]}, True
+        name = student.name
         may_be_group = self._has_group_list or student.platform.startswith("moodle")
-        if may_be_group and _joined(name) in self._by_group:
-            return self._by_group[_joined(name)], bool(_joined(name))
+        groups = [rows for group, rows in self._by_group.items() if _joined(group) == _joined(name)]
+        if student.platform == "canvas" and (len(groups) > 1 or not _joined(name)):
+            groups = [rows for rows in groups if rows & self._by_id[student.id]]  # by a member's id
+        if may_be_group and groups:
+            return set().union(*groups), len(groups) == 1
         if student.platform == "moodle-group":
             return set(), False
         if student.platform == self._platform and self._id(self.rows[0]):
@@ -76,10 +84,10 @@ class Gradebook:
                 rows = self._by_id[number].intersection(self._by_name[_joined(person)]) or rows
         else:
             rows = self._by_login.get(plain(name)) or self._by_name.get(_joined(name), set())
-        return rows, len(rows) == 1 and bool(_joined(name))
+        return rows, len(rows) == 1 and bool(_joined(name) or student.platform == "canvas")
 
     def student_in(self, row: int) -> Student:
-        """For someone who handed nothing in."""
+        """The student whom a row names, for someone who handed nothing in."""
         both = f"{self._cell(row, *FIRST_NAME)} {self._cell(row, *LAST_NAME)}".strip()
         login = self._logins(row)[0]
         name = self._cell(row, "Student", "Full name") or both or plain(login)
@@ -104,6 +112,7 @@ class Gradebook:
         return fitting[0]
 
     def maximum(self, row: int, column: int) -> str:
+        """A cell's maximum as the export writes it; empty if it gives none."""
         if self._maxima:
             return self._maxima[0][column].strip()
         return self._cell(row, "Maximum Grade")
@@ -114,8 +123,7 @@ class Gradebook:
 
         table = read_table(path, is_header, "group_name and login_id, or group and student")
         self._by_group.clear()
-        spellings: dict[str, str] = {}
-        for line, cells in enumerate(table.rows, len(table.above) + 2):
+        for line, cells in table.numbered():
             group = table.cell(cells, *GROUP)
             member = next(filter(None, (table.cell(cells, name) for name in MEMBER[::-1])), "")
             if not group:
@@ -124,9 +132,7 @@ class Gradebook:
             rows = rows or self.rows_of(Student(member))[0]
             if len(rows) != 1:
                 raise ValueError(f"{path}, row {line}: {member!r} is not one row of {self.path}.")
-            if plain(spellings.setdefault(_joined(group), group)) != plain(group):
-                raise ValueError(f"{path}, row {line}: {group!r} is too like another group's name.")
-            self._by_group[_joined(group)] |= rows
+            self._by_group[plain(group)] |= rows
         if not self._by_group:
             raise ValueError(f"{path} puts nobody in a group.")
 
@@ -162,7 +168,7 @@ class Gradebook:
         if legible(in_sheet) != in_sheet:  # not saved as UTF-8, so only ASCII can be compared
             in_sheet, name = (text.encode("ascii", "ignore").decode() for text in (in_sheet, name))
         # Moodle 3 puts the group's name before each member's.
-        is_part = bool(words(in_sheet)) and set(words(in_sheet)) <= set(words(name))
+        is_part = bool(_words(in_sheet)) and set(_words(in_sheet)) <= set(_words(name))
         return is_part or _joined(in_sheet) == _joined(name)
 
 
@@ -170,5 +176,20 @@ def _is_canvas(headings: set[str]) -> bool:
     return "id" in headings and bool({"student", "lastname"} & headings)
 
 
+@lru_cache(maxsize=4_096)
 def _joined(text: str) -> str:
-    return "".join(words(text))
+    return "".join(_words(text))
+
+
+def _words(text: str) -> list[str]:
+    """Without case, accents or apostrophes, which a download's file names may have lost."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    bare = re.sub(r"['\u2019`\u0300-\u036f]", "", letters)
+    return re.findall(r"[^\W_]+", bare)
+
+
+def is_titled(heading: str, *titles: str) -> bool:
+    """Whether a heading has one of the titles: "Lab 3: Entropy" has, "Entropy quiz" has not."""
+    text = " ".join(_words(heading))
+    patterns = (rf"(?:{KIND} |\d+ )?{' '.join(_words(title))}(?: {KIND})?" for title in titles)
+    return any(re.fullmatch(pattern, text) for pattern in patterns)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from uqcourse.grading.files import PACKAGE
 from uqcourse.grading.read.notebooks import Cell, Notebook, read_notebook
+from uqcourse.grading.work import OwnCell
 from uqcourse.tasks import Assignment
 
 PLACEHOLDER = "YOUR ANSWER HERE"
@@ -24,20 +25,13 @@ Handout = frozenset[int]  # the checksums of its lines; empty if nothing is know
 
 
 class Addition(NamedTuple):
+    """What a student added in one cell."""
+
     number: int  # of the cell, from 1
     cell: Cell
     text: str  # the lines of it that were not handed out
     item: str | None  # the task or written answer whose section it is in
     at_end: bool  # below the last of those sections
-
-
-class OwnCell(NamedTuple):
-    """A cell that the student wrote in, kept for the marker to read."""
-
-    number: int
-    kind: str
-    item: str | None
-    source: str
 
 
 def handout_of(assignment: Assignment, sample: Sequence[set[str]]) -> Handout:
@@ -50,10 +44,12 @@ def handout_of(assignment: Assignment, sample: Sequence[set[str]]) -> Handout:
 
 
 def checksums(texts: Iterable[str]) -> Handout:
+    """The checksums of the lines of these texts."""
     return frozenset(_checksum(line) for text in texts for line in text.splitlines())
 
 
 def additions(notebook: Notebook, assignment: Assignment, handout: Handout) -> list[Addition]:
+    """What the student added, cell by cell."""
     found = []
     items = _items(notebook.cells, assignment, handout)
     last = max((number for number, item in enumerate(items, 1) if item), default=0)
@@ -69,7 +65,7 @@ def additions(notebook: Notebook, assignment: Assignment, handout: Handout) -> l
 def own_cells(
     notebook: Notebook, assignment: Assignment, added: Sequence[Addition]
 ) -> tuple[OwnCell, ...]:
-    """With every task's cell, since an answer that most of the class shares looks handed out."""
+    """The cells that the student wrote in, and every task's cell, for the marker to read."""
     items, cells = {each.number: each.item for each in added}, []
     for number, cell in enumerate(notebook.cells, 1):
         defines = _item_in(cell, assignment) if cell.kind == "code" else None
@@ -81,10 +77,12 @@ def own_cells(
 
 
 def is_heading(cell: Cell) -> bool:
+    """Whether it is a text cell that starts with a heading."""
     return cell.kind == "markdown" and cell.source.startswith("#")
 
 
 def asks(cell: Cell, title: str) -> bool:
+    """Whether it is a heading with this title."""
     return is_heading(cell) and title in cell.source.partition("\n")[0]
 
 
@@ -114,6 +112,7 @@ def _item_in(cell: Cell, assignment: Assignment) -> str | None:
 
 
 def course_exercise(name: str) -> Path | None:
+    """The path of one of the course's exercise notebooks, if there is one by this name."""
     # A wheel carries the notebooks inside the package; in a checkout they lie beside it.
     paths = [
         place / "exercises" / f"{name}.ipynb" for place in (PACKAGE / "course", PACKAGE.parent)
@@ -128,11 +127,11 @@ def _course_handout(name: str) -> Handout:
         return frozenset()
     with path.open("rb") as stream:
         cells = read_notebook(stream, path.stat().st_size).cells
-    released = {int(word, 16) for word in RELEASED_LINES.read_text().split()}
+    released = {int(word, 16) for word in RELEASED_LINES.read_text("ascii").split()}
     return checksums(cell.source for cell in cells) | released
 
 
 @lru_cache(maxsize=4_096)  # most lines are the same for the whole class
 def _checksum(line: str) -> int:
     """Blind to white space and quotes, which editors and formatters change."""
-    return zlib.crc32("".join(line.split()).replace("'", '"').encode())
+    return zlib.crc32("".join(line.split()).replace("'", '"').encode("utf-8"))

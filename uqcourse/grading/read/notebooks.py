@@ -1,7 +1,9 @@
 """Read a saved notebook without running it: its cells, and which assignment it is."""
 
+import ast
 import json
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +23,8 @@ STUB_BODY = re.compile(r"(?:\s*+#.*+)*+\s*+raise NotImplementedError\S*+\s*+")
 
 
 class Cell(NamedTuple):
+    """One cell of a saved notebook."""
+
     kind: str
     source: str
     names: tuple[object, ...]  # its nbgrader id, and its id as Jupyter and as Colab store it
@@ -30,6 +34,8 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Notebook:
+    """The cells of a saved notebook."""
+
     cells: list[Cell]
 
     @cached_property
@@ -39,6 +45,7 @@ class Notebook:
 
     @cached_property
     def answered(self) -> set[tuple[str, str]]:
+        """The functions in its code, as `answers_in` gives them."""
         return answers_in("\n".join(self.code))
 
     def assignment(self, candidates: Sequence[Assignment]) -> Assignment | None:
@@ -53,6 +60,7 @@ class Notebook:
         return max(filter(evidence, candidates), key=evidence, default=None)
 
     def looks_blank(self, assignment: Assignment) -> bool:
+        """Whether every task's function is missing or still a stub."""
         return _task_names(assignment).isdisjoint(name for name, _ in self.answered)
 
 
@@ -65,8 +73,17 @@ def answers_in(text: str) -> set[tuple[str, str]]:
     }
 
 
+def parsed(source: str) -> ast.Module | None:
+    """The code's syntax tree, or None if it is not Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
 def read_notebook(stream: IO[bytes], size: int) -> Notebook:
-    """Plain JSON, not nbformat: repeated ids and lost metadata are no reason to refuse one."""
+    """Reads a notebook as plain JSON, since nbformat refuses repeated ids and lost metadata."""
     if size > MAX_NOTEBOOK_BYTES:
         raise ValueError(f"larger than {MAX_NOTEBOOK_BYTES // 10**6} MB; clear its outputs")
     data = stream.read(size)

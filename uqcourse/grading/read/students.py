@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from uqcourse.grading.read.downloads import File
+from uqcourse.grading.work import Student
 
 CANVAS = re.compile(
     r"""(?:(?P<name>.*?)_)??(?P<late>LATE_)?(?P<anon>anon_)?
@@ -17,9 +18,9 @@ CANVAS = re.compile(
     re.VERBOSE,
 )
 # `team_1_13_502_x.ipynb` is a group's, but `lee_1234_502_3_x.ipynb` is Lee's `3_x.ipynb`. The first
-# number belongs to the name after "team" or "group", or if it is short and the third is long.
+# number is part of the name after "team" or "group", or if it is short or alone and the third long.
 NUMBERED_GROUP = re.compile(
-    r"(?:.*?(?:team|group)_\d+|\D+_\d\d?(?=_\d+_\d{3}))(?=_[1-9]\d*_[1-9]\d*_.)"
+    r"(?:.*?(?:team|group)_\d+|(?:\D+_\d\d?|\d+)(?=_\d+_\d{3}))(?=_[1-9]\d*_[1-9]\d*_.)"
 )
 MOODLE = re.compile(r"(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_(?:[a-z]+_?)?")
 BLACKBOARD = re.compile(r"(?P<name>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})_?")
@@ -30,19 +31,17 @@ PLATFORMS = (MOODLE, BLACKBOARD, BRIGHTSPACE, CANVAS)
 RECEIPT = re.compile(r"[^:\n]+: .* \((.+)\)\s*\n")  # "Name: Student A (username)"
 
 
-class Student(NamedTuple):
-    label: str
-    platform: str = ""
-    id: str = ""
-
-
 class Owner(NamedTuple):
+    """Whose upload a name says it is."""
+
     student: Student
     late: bool = False
     attempt: int = 0
 
 
 class Upload(NamedTuple):
+    """One file of a student's."""
+
     file: File
     is_notebook: bool
     late: bool = False
@@ -56,6 +55,7 @@ class Upload(NamedTuple):
 
 
 def uploads_in(file: File) -> list[Upload]:
+    """The file itself, or what is in it if it is a zip with notebooks."""
     inside = file.unzipped()
     if any(each.refusal or each.suffix == ".ipynb" for each in inside):
         return [Upload(each, each.suffix in (".ipynb", ".zip")) for each in inside]
@@ -84,7 +84,7 @@ def by_student(
             refused.append(file)
         elif below:
             students[Student(top)].append(upload)
-        elif upload.is_notebook or stem in stems:
+        elif upload.is_notebook or stem in stems or (file.suffix == ".py" and not notebooks):
             students[Student(stem)].append(upload)
         elif len(notebooks) == 1 and notebooks[0][:-1] == file.parts[:-1]:  # beside the only one
             students[Student(PurePosixPath(notebooks[0][-1]).stem)].append(upload)
@@ -93,7 +93,9 @@ def by_student(
     return students, refused
 
 
-def by_platform(name: str, is_folder: bool, usernames: Mapping[str, str]) -> Owner | None:
+def by_platform(
+    name: str, is_folder: bool = False, usernames: Mapping[str, str] = {}
+) -> Owner | None:
     """What a platform says in the name of a file or a folder."""
     if match := MOODLE.match(name):
         if match["id"] is None:  # those who are in no group
@@ -107,9 +109,9 @@ def by_platform(name: str, is_folder: bool, usernames: Mapping[str, str]) -> Own
         return Owner(student, attempt=_brightspace_minute(match["date"]))
     group = NUMBERED_GROUP.match(name)
     match = CANVAS.match(name, group.end() if group else 0)
-    if not match or is_folder or not (group or match["name"] or match["anon"]):
+    if not match or is_folder or not (group or match["name"] is not None or match["anon"]):
         return None
-    who = group[0] if group else match["name"] or "anon"
+    who = group[0] if group else "anon" if match["name"] is None else match["name"]
     student = Student(f"{who}_{match['id']}", "canvas", match["id"])
     return Owner(student, late=bool(match["late"]), attempt=int(match["upload"]))
 

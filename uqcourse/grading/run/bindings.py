@@ -1,39 +1,32 @@
-"""What names have meant in the course of a notebook, since any cell may reuse them."""
+"""What names have meant in the course of a notebook, since any cell may reuse or change them."""
 
 import builtins
 import inspect
+import pickle
+import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple
-
-from uqcourse.grading.run.statements import names_in
-
-
-class Definition(NamedTuple):
-    name: str
-    function: Callable[..., Any]
-    cell: int
+from typing import Any
 
 
 class Bindings:
+    """Follows the notebook's namespace from one statement to the next."""
+
     def __init__(self, namespace: dict[str, Any], tasks: Sequence[str]) -> None:
         self.answers: dict[str, Callable[..., Any]] = {}  # each task's last definition
-        self.functions: list[Definition] = []  # every answer and helper, in order
+        self.functions: list[tuple[str, Callable[..., Any], int]] = []  # name, function and cell
+        self.read: set[str] = set()  # by any of the notebook's functions
         self._namespace, self._tasks = namespace, tasks
         # By name, the last function or module: `sum = 0` does not make this forget `sum`.
         self._tools = _tools(vars(builtins) | namespace)
-        self.read: set[str] = set()  # by any of the notebook's functions
-        self._first: dict[str, dict[str, Any]] = {}  # by task, what those names meant at first
+        self._first: dict[str, dict[str, Any]] = {}  # by task, what the names meant at first
+        self._states: dict[str, dict[str, object]] = {}  # and a fingerprint of what they held
 
-    def watch(self, statement: CodeType) -> None:
-        """To be called before each statement."""
-        for inner in statement.co_consts:
-            if isinstance(inner, CodeType):
-                self.read.update(names_in(inner))
-
-    def update(self, cell: int) -> None:
-        """To be called after each statement."""
+    def after_statement(self, code: CodeType | None, cell: int) -> None:
+        """Takes note of what a statement defined."""
+        for inner in code.co_consts if code else ():
+            self.read.update(_names_in(inner))
         now = self._namespace.copy()
         for name, tool in _tools(now).items():
             if tool is self._tools.get(name):
@@ -41,12 +34,34 @@ class Bindings:
             self._tools[name] = tool
             is_answer = name in self._tasks and callable(tool)
             if is_answer:
-                self.answers[name], self._first[name] = tool, {}
+                self.answers[name], self._first[name], self._states[name] = tool, {}, {}
             if is_answer or (inspect.isfunction(tool) and tool.__globals__ is self._namespace):
-                self.functions.append(Definition(name, tool, cell))
+                self.functions.append((name, tool, cell))
         now |= self._tools  # cells are run in any order, so `np = n * p` may also stand above
         for first in self._first.values():
             first |= {name: now[name] for name in (self.read & now.keys()) - first.keys()}
+
+    def after_cell(self) -> None:
+        """Takes note of the values that the answers use, when each is first seen."""
+        for task, states in self._states.items():
+            for name in self.used_by(self.answers[task]):
+                if name in self._first[task] and name not in states:
+                    states[name] = self._state(task, name)
+
+    def used_by(self, function: Callable[..., Any]) -> list[str]:
+        """The names that a function uses, itself or through the notebook's other functions."""
+        names = dict.fromkeys(names_read_by(function))
+        for name in (waiting := list(names)):
+            helper = self._namespace.get(name)
+            if inspect.isfunction(helper) and helper.__globals__ is self._namespace:
+                waiting += [each for each in names_read_by(helper) if each not in names]
+                names |= dict.fromkeys(waiting)
+        return list(names)
+
+    def changed_since(self, task: str) -> list[str]:
+        """The names whose values an answer uses, and which were changed in place after it."""
+        states = self._states.get(task, {})
+        return [name for name in states if self._state(task, name) != states[name]]
 
     def reused_since(self, task: str) -> dict[str, Any]:
         """The earlier value of each name that has another one now. Answers stay the latest."""
@@ -59,7 +74,7 @@ class Bindings:
 
     @contextmanager
     def replaced(self, names: dict[str, Any]) -> Iterator[None]:
-        """`gap = gap(probs, labels)` in a scratch cell does not undo an answer's definition."""
+        """Gives these names other values for a while, and each task's name its answer."""
         latest = self._namespace.copy()
         self._namespace.update(self.answers | names)
         try:
@@ -69,8 +84,26 @@ class Bindings:
                 self._namespace.pop(name, None)
             self._namespace.update(latest)
 
+    def _state(self, task: str, name: str) -> object:
+        value = self._first[task][name]
+        with suppress(Exception):  # a value may refuse to be pickled, in any way
+            if isinstance(value, ModuleType):  # as after `np.sum = 3`
+                used = names_read_by(self.answers[task])
+                return [callable(getattr(value, attribute, None)) for attribute in used]
+            return None if inspect.isroutine(value) else zlib.crc32(pickle.dumps(value))
+        return None
+
+
+def names_read_by(function: Callable[..., Any]) -> list[str]:
+    """The global names and the attributes that a function uses, in inner functions too."""
+    return _names_in(function.__code__) if inspect.isfunction(function) else []
+
+
+def _names_in(code: object) -> list[str]:
+    if not isinstance(code, CodeType):
+        return []
+    return [*code.co_names, *(name for inner in code.co_consts for name in _names_in(inner))]
+
 
 def _tools(names: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value for name, value in names.items() if callable(value) or type(value) is ModuleType
-    }
+    return {name: v for name, v in names.items() if callable(v) or type(v) is ModuleType}

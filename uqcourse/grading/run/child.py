@@ -44,9 +44,11 @@ class Channel:
         return True
 
     def give_up(self) -> None:
+        """Says that the step used up what later ones need."""
         self._announce(Progress(self._step, 1.0, exhausted=True))
 
     def send(self, report: Report) -> None:
+        """Hands a report to the judge."""
         self._leave_if_forked()
         line = json.dumps(report)
         if len(line) >= MAX_REPORT_BYTES:
@@ -64,6 +66,7 @@ class Channel:
 
 
 def main(folder: Path) -> NoReturn:
+    """Does the job in `folder`, and ends the process."""
     try:
         job: Job = pickle.loads((folder / JOB).read_bytes())
         channel = Channel(folder, job.skip)
@@ -81,7 +84,7 @@ def _enter(folder: Path, job: Job) -> None:
     os.chdir(scratch)
     sys.path.append(str(scratch))
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
-    with (folder / START).open("w") as start:
+    with (folder / START).open("w", encoding="utf-8") as start:
         try:
             confinement.limit(job.limits)
             if job.access:

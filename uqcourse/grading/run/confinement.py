@@ -94,7 +94,7 @@ def _without(path: Path, hidden: Sequence[Path]) -> Iterator[Path]:
 
 
 def limit(limits: Limits) -> None:
-    """Turns a huge allocation into a MemoryError. Elsewhere only the server's watch applies."""
+    """Sets the process's resource limits on Linux. Elsewhere only the server's watch applies."""
     if sys.platform == "linux":
         import resource
 
@@ -114,7 +114,7 @@ def limit(limits: Limits) -> None:
 
 
 def confine(allowed: Access, scratch: Path) -> None:
-    """Cannot be undone, and binds every process that this one starts."""
+    """Confines this process and all that it starts, for good."""
     _confine_files(allowed, scratch)
     _confine_calls()
     _drop_capabilities()
@@ -122,7 +122,7 @@ def confine(allowed: Access, scratch: Path) -> None:
 
 @cache
 def shared_rules(read: tuple[str, ...], list_only: tuple[str, ...]) -> "Landlock":
-    """Slow for hundreds of paths, so the server asks first and its forks find them ready."""
+    """The rules for reading. They are slow to build, so the server does it before it forks."""
     from py_landlock import AccessFs, Landlock
 
     rules = Landlock(strict=False)

@@ -23,11 +23,15 @@ MAX_START_SECONDS = 30.0
 
 @dataclass(frozen=True)
 class Limits:
+    """The limits that an instructor can change."""
+
     statement_seconds: float = 10.0  # each task has a limit of its own
     megabytes: int = 2_000
 
 
 class Call(NamedTuple):
+    """How to call one task's answer."""
+
     name: str
     parameters: list[str]
     cases: bytes  # pickled once for the whole class
@@ -36,6 +40,8 @@ class Call(NamedTuple):
 
 
 class Access(NamedTuple):
+    """The paths that confined code may read, and the folders that it may only list."""
+
     read: list[str]
     list_only: list[str]
 
@@ -50,6 +56,8 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
+    """All that a student's process is told."""
+
     code: list[str]
     calls: list[Call]
     limits: Limits
@@ -60,6 +68,8 @@ class Job:
 
 
 class Progress(NamedTuple):
+    """What a student's process is doing now."""
+
     step: Step
     seconds: float  # allowed for this step
     exhausted: bool = False  # the step used up what later ones need, so the process has left
@@ -78,18 +88,22 @@ class Ending(StrEnum):
 
 
 class Attempt(NamedTuple):
+    """The outcomes of calling one version of an answer on every case."""
+
     outcomes: list[Outcome]
     origin: str = ""  # what was called, if not the answer as the notebook leaves it
 
 
 class Report(NamedTuple):
+    """What a student's process found in one step."""
+
     step: Step
     attempts: list[Attempt]
-    doubt: str = ""  # why a zero for this task may be unfair
+    doubt: str = ""  # why lost points may be undeserved
 
 
 def read_progress(folder: Path) -> Progress:
-    """The student's code can write anything here, so the server also limits the total time."""
+    """What the process says it is doing. It may lie, so the server also limits the total time."""
     try:
         with (folder / PROGRESS).open("rb") as file:
             step, seconds, exhausted = json.loads(file.read(PROGRESS_BYTES))
@@ -99,7 +113,7 @@ def read_progress(folder: Path) -> Progress:
 
 
 def parse_report(line: bytes) -> Report | None:
-    """The one place where a student's process is believed, and only about its own results."""
+    """A line of the report, or None if it is malformed. It is believed only about its results."""
     try:
         step, attempts, doubt = json.loads(line)
         attempts = [

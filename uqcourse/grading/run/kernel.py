@@ -21,6 +21,7 @@ import uqcourse.tasks.engine.exercise
 
 N_CORES = 2  # what a pool of processes takes for its size
 SEMAPHORE_BYTES = 64
+SEED_GENERATOR = random.Random.seed
 PYLAB = """import matplotlib, numpy, numpy as np
 from matplotlib import mlab, pylab, pyplot, pyplot as plt
 from matplotlib.pylab import *
@@ -56,7 +57,14 @@ def start(code: list[str], confined: bool, examples: bytes) -> dict[str, Any]:
 
 
 def reseed() -> None:
-    """So that a regrade repeats. This is not the seed that the inputs come from."""
+    """Makes random draws repeat, even unseeded ones. The inputs come from another seed."""
+    entropy = random.Random(0)
+    vars(np.random.bit_generator)["randbits"] = entropy.getrandbits  # for `default_rng()`
+
+    def seed(generator: Any, a: Any = None, version: int = 2) -> None:  # for `random.Random()`
+        SEED_GENERATOR(generator, entropy.getrandbits(64) if a is None else a, version)
+
+    random.Random.seed = seed  # type: ignore[method-assign, assignment]
     random.seed(0)
     np.random.seed(0)  # noqa: NPY002
     if "torch" in sys.modules:
@@ -84,6 +92,7 @@ class Shell:
         self.user_ns = namespace
 
     def run_line_magic(self, name: str, line: str) -> Any:
+        """Runs the code in `%time`, `%pylab` and `%run`. Other line magics do nothing."""
         if name == "time":
             # Inside a function, the line also sees that function's variables.
             caller = sys._getframe(1).f_locals
@@ -95,19 +104,23 @@ class Shell:
         if name == "pylab":
             exec(PYLAB, self.user_ns)
         elif name == "run":  # a file that %%writefile made
-            exec(Path(line.split()[-1]).read_text(), self.user_ns)
+            exec(Path(line.split()[-1]).read_text("utf-8"), self.user_ns)
         return None
 
     def run_cell_magic(self, name: str, line: str, body: str) -> None:
+        """Writes the file of `%%writefile`. Other cell magics do nothing."""
         if name in ("writefile", "file"):  # a module that a later cell imports
-            with Path(Path(line.split()[-1]).name).open("a" if "-a " in line else "w") as file:
+            path, mode = Path(Path(line.split()[-1]).name), "a" if "-a " in line else "w"
+            with path.open(mode, encoding="utf-8") as file:
                 file.write(body)
 
     def magic(self, line: str) -> Any:
+        """The older way to call a line magic."""
         name, _, rest = line.lstrip("%").partition(" ")
         return self.run_line_magic(name, rest)
 
     def getoutput(self, command: str) -> list[str]:
+        """Stands in for `lines = !command`."""
         return []
 
     def __getattr__(self, name: str) -> Callable[..., None]:

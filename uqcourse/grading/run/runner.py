@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from uqcourse.grading.files import PACKAGE
-from uqcourse.grading.run import machine, server
+from uqcourse.grading.run import server
 from uqcourse.grading.run.job import (
     JOB,
     MAX_REPORT_BYTES,
@@ -35,6 +35,7 @@ from uqcourse.grading.run.job import (
     parse_report,
     read_progress,
 )
+from uqcourse.grading.run.limits import check_machine
 
 STATEMENT_LIMITS_PER_NOTEBOOK = 6  # all cells together get this many times one statement's time
 MAX_FULL_RUNS = 3  # after this many were stopped, only definitions are run
@@ -64,6 +65,8 @@ PRELOADS = {
 
 @dataclass(frozen=True)
 class Run:
+    """What all the processes of one notebook came to."""
+
     reports: Mapping[Step, Report]
     stopped: Mapping[Step, Ending]  # calls of answers, and of their other versions
     incidents: Sequence[str]  # what was stopped in the cells
@@ -94,7 +97,7 @@ class Runner:
         data: Mapping[str, Path],
         examples: bytes = b"",
     ) -> Run:
-        """Each process starts with its own copy of the `data` files."""
+        """Runs the cells and calls the answers. Each process gets its own copy of `data`."""
         job = Job(code, list(calls), self._limits, self._access, examples)
         waiting = {Step(kind, n) for kind in ("answer", "versions") for n in range(len(calls))}
         reports: dict[Step, Report] = {}
@@ -130,7 +133,7 @@ class Runner:
         return Run(reports, stopped, incidents)
 
     def close(self) -> None:
-        """May be called while another thread is in `run`, which then fails."""
+        """Ends the server. If another thread is in `run`, that call fails."""
         with self._lock:
             self._closed = True
         if self._server is None:
@@ -152,13 +155,13 @@ class Runner:
             reply = self._ask_server(folder, seconds, "\n".join(job.code))
             if self._closed:
                 raise OSError("Marking was interrupted.")
-            start = (folder / START).read_text() if (folder / START).exists() else "it ended"
+            start = (folder / START).read_text("utf-8") if (folder / START).exists() else "it ended"
             word, _, pid = start.partition(" ")
             if not reply and word == READY:
                 server.end_group(int(pid))
             reports = {r.step: r for r in _reports(folder, len(waiting)) if r.step in waiting}
             if not reply or len(reports) < len(waiting) or any(map(_troubled, reports.values())):
-                machine.check(folder, self._limits, seconds)
+                check_machine(folder, self._limits, seconds)
             if not reply:
                 raise OSError("The server that runs notebooks was killed. Run this again.")
             if word != READY:

@@ -22,12 +22,14 @@ import psutil
 
 from uqcourse.grading.run import child, confinement
 from uqcourse.grading.run.job import Access
-from uqcourse.grading.run.watch import watch
+from uqcourse.grading.run.limits import watch
 
 SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
 
 
 class Request(NamedTuple):
+    """What the judge tells the server about one process."""
+
     folder: str
     seconds: float
     megabytes: int
@@ -36,6 +38,7 @@ class Request(NamedTuple):
 
 
 def end_descendants(ancestor: psutil.Process) -> None:
+    """Kills every process that this one started."""
     with suppress(psutil.Error):
         for process in ancestor.children(recursive=True):
             with suppress(psutil.Error):
@@ -43,6 +46,7 @@ def end_descendants(ancestor: psutil.Process) -> None:
 
 
 def end_group(leader: int) -> None:
+    """Kills a process group, where the system has them."""
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(leader, signal.SIGKILL)
@@ -95,6 +99,7 @@ def _prctl(option: int, value: int) -> None:
 
 
 def main(method: str, judge: psutil.Process) -> None:
+    """Serves one request for each line of the input, until that ends or the judge is gone."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     _prctl(SET_CHILD_SUBREAPER, 1)  # orphans come to this process, and so can be found
     parent = os.getppid()

@@ -1,23 +1,25 @@
-"""One run of a notebook: its statements, then its answers, and what makes a zero doubtful."""
+"""One run of a notebook: its statements, then its answers, and what puts lost points in doubt."""
 
 import ast
 import codeop
 import copy
 import errno
 import inspect
+import linecache
 import pickle
 import re
 import sys
 import traceback
 from collections.abc import Callable
 from difflib import SequenceMatcher
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from uqcourse.grading.run import kernel, statements
-from uqcourse.grading.run.bindings import Bindings
+from uqcourse.grading.run.bindings import Bindings, names_read_by
 from uqcourse.grading.run.job import Attempt, Call, Job
 from uqcourse.tasks.engine.calling import Outcome, call_all
 
@@ -33,6 +35,8 @@ class Exhausted(Exception):
 
 
 class Session:
+    """Runs a notebook's statements and calls its answers, in the student's process."""
+
     def __init__(self, namespace: dict[str, Any], job: Job) -> None:
         self._namespace, self._job = namespace, job
         self._tasks = [call.name for call in job.calls]
@@ -40,57 +44,70 @@ class Session:
         self._compile = codeop.Compile()  # remembers `from __future__` between statements
         self._doubts: dict[str, str] = {}  # by name: why it may not mean what the student saw
         self._unfinished: set[str] = set()  # functions with code beside the stub's `raise`
+        self._data = {path: _stamp(path) for path in Path.cwd().rglob("*") if path.is_file()}
 
     def read(self, source: str, cell: int) -> list[ast.stmt]:
+        """The statements of the next cell."""
+        self._bindings.after_cell()
         found, error = statements.parse(source, f"<cell {cell}>")
+        self._lines = linecache.getlines(f"<cell {cell}>")
         if any(isinstance(statement, ast.Return) for statement in found):
             error = "A `return` is not indented."
+        defined = [each.name for each in found if isinstance(each, ast.FunctionDef)]
         for name in self._tasks:
             n_written = len(re.findall(rf"\bdef\s+{name}\b", source))
-            n_found = sum(statements.defined_by(statement) == [name] for statement in found)
             if error and n_written:
                 self._doubts[name] = f"Cell {cell} cannot be read. {error}"
-            elif n_written > n_found:
+            elif n_written > defined.count(name):
                 self._doubts[name] = f"Cell {cell} holds a definition that may not have run."
         return found
 
     def wants(self, statement: ast.stmt) -> bool:
+        """Whether a statement is to be run. A stub never replaces an answer."""
         if isinstance(statement, ast.FunctionDef) and statements.is_stub(statement):
-            return statement.name not in self._namespace  # a stub never replaces an answer
+            return statement.name not in self._namespace
         return not self._job.only_definitions or isinstance(statement, statements.DEFINING)
 
     def run(self, statement: ast.stmt, cell: int) -> None:
+        """Runs a statement. What it sets is in doubt if the student's kernel may have had more."""
+        nodes, code = list(ast.walk(statement)), None
+        source = "".join(self._lines[statement.lineno - 1 : statement.end_lineno])
+        is_function = isinstance(statement, ast.FunctionDef)
+        names = statements.names_set_by(statement)
         if isinstance(statement, ast.FunctionDef) and statements.is_unfinished(statement):
             self._unfinished.add(statement.name)
-        altered = statements.altered_by(statement)
-        for name in self._bindings.read.intersection(altered):
-            self._doubts[name] = f"It uses `{name}`, which cell {cell} changes afterwards."
+        used = [node.id for node in nodes if isinstance(node, ast.Name) and not is_function]
+        doubt = self._first_doubt([name for name in used if name not in self._tasks])
+        if statements.FALLBACK.search(source):
+            doubt = f"Cell {cell} has a fallback for a missing file or library, which may have run."
         try:
             module: Any = ast.Module([statement], [])
             code = self._compile(module, f"<cell {cell}>", "exec")
-            self._bindings.watch(code)
             exec(code, self._namespace)
             sys.setrecursionlimit(max(sys.getrecursionlimit(), MIN_RECURSION_DEPTH))
         except BaseException as error:
             _check_resources(error)
-            kind = type(error).__name__
-            for name in statements.defined_by(statement):
-                self._doubts[name] = f"Defining `{name}` in cell {cell} raises {kind}."
-            if isinstance(error, (*LACKING, SyntaxError)):  # as is `await` outside a kernel
-                for name in (*statements.assigned_by(statement), *altered):
-                    self._doubts[name] = f"Setting `{name}` in cell {cell} raises {kind}."
-        self._bindings.update(cell)
+            # A SyntaxError here is `await` outside a kernel.
+            if names and (is_function or isinstance(error, (*LACKING, SyntaxError))):
+                doubt = f"Setting `{names[0]}` in cell {cell} raises {type(error).__name__}."
+        self._doubts |= dict.fromkeys(names if doubt else (), doubt)
+        self._bindings.after_statement(code, cell)
 
     def seconds_for(self, call: Call) -> float:
+        """The time allowed for `answer`, which may call the function twice."""
         return 2 * call.seconds if self._bindings.reused_since(call.name) else call.seconds
 
     def answer(self, call: Call) -> tuple[list[Attempt], str]:
-        """The last definition as it stands, and again with any reused name as it first was."""
+        """Calls the last definition, and again with any reused name as it first was."""
         function = self._bindings.answers.get(call.name)
         if function is None:
             return [], self._doubts.get(call.name, f"No cell defines `{call.name}`.")
+        changed = self._bindings.changed_since(call.name)
+        changed += [path.name for path, stamp in self._data.items() if _stamp(path) != stamp]
         outcomes = self._call(call, function, {})
         doubt = self._doubt(call, function, outcomes)
+        if changed and not doubt and outcomes[0].kind != "blank":
+            doubt = f"It may use `{changed[0]}`, which another cell changes."
         attempts = [Attempt(outcomes)]
         reused = self._bindings.reused_since(call.name)
         if reused:
@@ -98,16 +115,16 @@ class Session:
         return attempts, doubt
 
     def other_versions(self, call: Call) -> list[Attempt]:
-        """Earlier definitions, functions under other names, and earlier versions of helpers."""
+        """Calls earlier definitions, renamed functions, and the answer with earlier helpers."""
         answer, unanswered = self._bindings.answers.get(call.name), self._is_unanswered(call)
         attempts: list[Attempt] = []
         for name, function, cell in reversed(self._bindings.functions):
             if len(attempts) == MAX_VERSIONS_PER_TASK:
                 break
-            if function is answer or "NotImplementedError" in _names_read_by(function):
+            if function is answer or "NotImplementedError" in names_read_by(function):
                 continue
             origin = f"`{name}` of cell {cell}"
-            if answer and name != call.name and name in _names_read_by(answer):
+            if answer and name != call.name and name in names_read_by(answer):
                 if function is not self._namespace.get(name):
                     outcomes = self._call(call, answer, {name: function})
                     attempts.append(Attempt(outcomes, f"the answer with {origin}"))
@@ -131,15 +148,12 @@ class Session:
 
     def _is_unanswered(self, call: Call) -> bool:
         answer = self._bindings.answers.get(call.name)
-        return answer is None or "NotImplementedError" in _names_read_by(answer)
+        return answer is None or "NotImplementedError" in names_read_by(answer)
 
     def _call(
         self, call: Call, function: Callable[..., Any], names: dict[str, Any]
     ) -> list[Outcome]:
-        with (
-            self._bindings.replaced(names),
-            np.errstate(all="warn", under="ignore"),
-        ):  # the defaults
+        with self._bindings.replaced(names), np.errstate(all="warn", under="ignore"):
             kernel.reseed()
             return call_all(function, pickle.loads(call.cases), None, call.forbidden)
 
@@ -156,8 +170,14 @@ class Session:
         parameters = _parameters(function)
         if parameters != call.parameters and sorted(parameters) == sorted(call.parameters):
             return "It takes its arguments in another order."
-        doubts = [self._doubts.get(name) for name in (call.name, *_names_read_by(function))]
-        return next(filter(None, doubts), "")
+        return self._first_doubt([call.name, *self._bindings.used_by(function)])
+
+    def _first_doubt(self, names: list[str]) -> str:
+        return next((self._doubts[name] for name in names if name in self._doubts), "")
+
+
+def _stamp(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.is_file() else None
 
 
 def _cause_of_error(function: Callable[..., Any], case: tuple[Any, ...]) -> str:
@@ -202,7 +222,3 @@ def _parameters(function: Callable[..., Any]) -> list[str]:
         return []
     parameters = inspect.signature(function).parameters.values()
     return [parameter.name for parameter in parameters if parameter.default is parameter.empty]
-
-
-def _names_read_by(function: Callable[..., Any]) -> list[str]:
-    return statements.names_in(function.__code__) if inspect.isfunction(function) else []

@@ -4,12 +4,16 @@ import ast
 import linecache
 import re
 from contextlib import suppress
-from types import CodeType
 
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 WRAPPER = re.compile(r"\A(?:\s*%%(?:time|capture|prun)\b.*)+")  # these run their cell as it is
 BLOCK_START = re.compile(r"(?<=\n)(?!(?:else|elif|except|finally)\b)(?=[^\s#)\]}])")
 DEFINING = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
+# Code that goes another way when a file or a library is missing.
+FALLBACK = re.compile(
+    r"except(?::| .*(?:Import|NotFound|OS|IO|Permission|URL|Exception))"
+    r"|\b(?:exists|is_?file|is_?dir|glob|find_spec)\("
+)
 
 
 def parse(source: str, filename: str) -> tuple[list[ast.stmt], str]:
@@ -37,44 +41,25 @@ def is_stub(function: ast.FunctionDef) -> bool:
 
 
 def is_unfinished(function: ast.FunctionDef) -> bool:
+    """Whether it has code beside the stub's `raise`."""
     return not is_stub(function) and any(map(_raises_not_implemented, ast.walk(function)))
-
-
-def defined_by(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, ast.ImportFrom):
-        return [alias.asname or alias.name for alias in statement.names]
-    return [statement.name] if isinstance(statement, ast.FunctionDef) else []
-
-
-def assigned_by(statement: ast.stmt) -> list[str]:
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
-
-
-def altered_by(statement: ast.stmt) -> list[str]:
-    """What it changes in place: `table` for `table[0] = 1`, and `np` for `np.max = 1`."""
-    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-        return []
-    return [
-        node.value.id
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Subscript | ast.Attribute)
-        and isinstance(node.ctx, ast.Store)
-        and isinstance(node.value, ast.Name)
-    ]
-
-
-def names_in(code: CodeType) -> list[str]:
-    """The global names and the attributes that compiled code uses, in inner functions too."""
-    names = list(code.co_names)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            names += names_in(inner)
-    return names
 
 
 def _raises_not_implemented(node: ast.AST) -> bool:
     return isinstance(node, ast.Raise) and "NotImplemented" in ast.dump(node)
+
+
+def names_set_by(statement: ast.stmt) -> list[str]:
+    """The names that it defines, imports, assigns or assigns into."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return [statement.name]
+    names = []
+    for node in ast.walk(statement):
+        if isinstance(node, ast.alias | ast.FunctionDef):
+            names.append(getattr(node, "asname", None) or node.name)
+        elif isinstance(getattr(node, "ctx", None), ast.Store):
+            names.append(getattr(getattr(node, "value", node), "id", ""))
+    return names
 
 
 def _parsed(source: str, filename: str) -> list[ast.stmt]:

@@ -10,10 +10,13 @@ from markupsafe import Markup
 
 MAX_FORMULA_CHARACTERS = 2_000
 MACRO = re.compile(r"\\(def|\w*command|\w*environment|DeclareMath)")  # can expand without end
-ENVIRONMENT = (  # Jupyter draws these without dollars
-    r"\\begin\{(?P<tex_name>(?:align|equation|gather|multline|eqnarray|cases|[pb]?matrix)\*?)\}"
-    r"[\s\S]*?\\end\{(?P=tex_name)\}"
+# As in JupyterLab: an environment needs no dollars, and spaces inside dollars are allowed.
+MATHS = (
+    r"\$\$(?P<display>[\s\S]+?)\$\$|\$(?P<inline>(?:[^$\\]|\\.)+)\$(?!\d)"
+    r"|(?P<whole>\\begin\{(?P<tex_name>[a-z]+\*?)\}[\s\S]*?\\end\{(?P=tex_name)\})"
 )
+# The converter knows `align*`. It would draw these others on one line, or number their lines.
+ALIGNED = re.compile(r"\\(begin|end)\{(?:align(?:ed)?|eqnarray|gather(?:ed)?|multline)\*?\}")
 MATHML_ATTRIBUTES = {
     *("accent", "columnalign", "display", "displaystyle", "fence", "form", "largeop"),
     *("linethickness", "mathvariant", "movablelimits", "stretchy"),
@@ -21,7 +24,7 @@ MATHML_ATTRIBUTES = {
 
 
 def rendered(text: str, keep_tex: bool = False) -> Markup:
-    """Maths becomes MathML, which browsers draw themselves, or stays TeX for a notebook to draw."""
+    """The text as HTML. Maths becomes MathML, or stays TeX for a notebook to draw."""
     try:
         return Markup(_converter(keep_tex)(text))
     except RecursionError:
@@ -29,17 +32,23 @@ def rendered(text: str, keep_tex: bool = False) -> Markup:
 
 
 class Inert(mistune.HTMLRenderer):
+    """A renderer whose output loads nothing and leads nowhere."""
+
     def link(self, text: str, url: str, title: str | None = None) -> str:
+        """The link's text and address, as plain text."""
         address = html.escape(url)
         return text if text == address else f"{text} ({address})"
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
+        """A note in place of the picture."""
         return f"[A picture: see the notebook. {text}]"
 
     def heading(self, text: str, level: int, **attributes: object) -> str:
+        """Bold text, so that it does not look like the page's own headings."""
         return f"<p><b>{text}</b></p>"
 
     def block_code(self, code: str, info: str | None = None) -> str:
+        """The code without its language, which could hold markup."""
         return f"<pre>{html.escape(code)}</pre>"
 
 
@@ -50,12 +59,13 @@ def _converter(keep_tex: bool) -> mistune.Markdown:
     converter = mistune.create_markdown(renderer=renderer, hard_wrap=True, plugins=plugins)
     renderer.register("inline_math", lambda _, tex: formula(tex, "inline"))
     renderer.register("block_math", lambda _, tex: f"<p>{formula(tex, 'block')}</p>")
-    converter.inline.register("environment", ENVIRONMENT, _take_environment, before="escape")
+    converter.inline.register("maths", MATHS, _take_maths, before="escape")
     return converter
 
 
-def _take_environment(_: object, match: re.Match[str], state: mistune.InlineState) -> int:
-    state.append_token({"type": "block_math", "raw": match[0]})
+def _take_maths(_: object, match: re.Match[str], state: mistune.InlineState) -> int:
+    tex = match["display"] or match["inline"] or match["whole"]
+    state.append_token({"type": "inline_math" if match["inline"] else "block_math", "raw": tex})
     return match.end()
 
 
@@ -71,9 +81,11 @@ def _as_mathml(tex: str, display: str) -> str:
     if len(tex) > MAX_FORMULA_CHARACTERS or MACRO.search(tex):
         return as_typed
     try:
-        formula = convert_to_element(tex, display=display)
+        formula = convert_to_element(ALIGNED.sub(r"\\\1{align*}", tex), display=display)
     except Exception:  # its errors share no base class
         return as_typed
+    if any(re.match(r"&$|\\\w", each.text or "") for each in formula.iter("mi")):
+        return as_typed  # it holds a command or an environment that the converter does not know
     # Its own writer would let `\text{<script>}` through.
     for element in formula.iter():
         element.attrib = {k: v for k, v in element.attrib.items() if k in MATHML_ATTRIBUTES}

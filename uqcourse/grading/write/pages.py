@@ -14,13 +14,14 @@ from markupsafe import Markup
 
 from uqcourse._internal.notes import TONES, as_bars, as_html
 from uqcourse.grading.files import digest, retire, save
-from uqcourse.grading.mark.hand_ins import Outline
-from uqcourse.grading.mark.marks import Mark
 from uqcourse.grading.read.tables import number
+from uqcourse.grading.store.marks import Mark
+from uqcourse.grading.work import Outline
 from uqcourse.grading.write.markdown import rendered
 from uqcourse.tasks.engine.definition import Status
 from uqcourse.tasks.engine.showing import TONE_OF
 
+GRADEBOOK, FEEDBACK = "gradebook.csv", "feedback.zip"
 MAX_HISTOGRAM_BARS = 21
 MAX_PAGE_NAME_CHARACTERS = 50
 
@@ -38,6 +39,7 @@ class Spread(NamedTuple):
 
 @cache
 def templates() -> Environment:
+    """The Jinja environment of the pages and the widget."""
     loader = PackageLoader(__package__)
     found = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     found.filters.update(number=number, prose=lambda text: Markup(as_html(text)))
@@ -47,20 +49,30 @@ def templates() -> Environment:
 
 
 def feedback_page(marks: Sequence[Mark], in_notebook: bool = False) -> str:
-    """For one student. In a notebook it is only the page's body, and its maths stays TeX."""
+    """One student's page. For a notebook it is only the body, and its maths stays TeX."""
     label, template = marks[0].work.student.label, templates().get_template("feedback.html")
     return template.render(student=label, marks=marks, in_notebook=in_notebook)
 
 
-def write_pages(out: Path, marks: Sequence[Mark]) -> None:
-    """`marks` are in order of student."""
-    links = _links(marks)
-    current = set(links.values())
-    for page in sorted((out / "feedback").glob("*.html")):
-        if f"feedback/{page.name}" not in current and b"<title>Feedback for " in page.read_bytes():
-            retire(out, page)
+def write_pages(out: Path, marks: Sequence[Mark]) -> list[str]:
+    """Writes the pages for marks in order of student, and retires uploads that they outdate."""
+    links, messages = _links(marks), []
+    pages = (out / "feedback").glob("*.html")
+    old = {path for path in pages if b"<title>Feedback for " in path.read_bytes()}
+
+    def retire_uploads() -> None:
+        for path in filter(Path.exists, [out / GRADEBOOK, out / FEEDBACK]):
+            messages.append(f"The earlier {path.name} was out of date, and is now in backups.")
+            retire(out, path)
+
+    for path in old - {out / link for link in links.values()}:
+        retire_uploads()
+        retire(out, path)
     for label, theirs in groupby(marks, lambda mark: mark.work.student.label):
-        save(out / links[label], feedback_page(list(theirs)))
+        path, page = out / links[label], feedback_page(list(theirs)).encode("utf-8", "replace")
+        if path in old and path.read_bytes() != page:
+            retire_uploads()
+        save(path, page)
 
     by_assignment = defaultdict(list)
     for mark in marks:
@@ -70,6 +82,7 @@ def write_pages(out: Path, marks: Sequence[Mark]) -> None:
     spreads.sort(key=lambda spread: (-spread.students, spread.assignment.name))
     overview = templates().get_template("class.html")
     save(out / "class.html", overview.render(marks=marks, links=links, spreads=spreads))
+    return messages
 
 
 def _links(marks: Sequence[Mark]) -> dict[str, str]:
@@ -90,7 +103,7 @@ def _spread(assignment: Outline, marks: Sequence[Mark]) -> Spread:
     bars = {low: counts[low] for low in range(0, assignment.max_score + 1, step)}
     statuses, mistakes = {}, {}
     for task in assignment.tasks:
-        verdicts = [mark.work.verdicts[task.name] for mark in marks]
+        verdicts = [mark.work.result.verdicts[task.name] for mark in marks]
         statuses[task.name] = Counter(verdict.status for verdict in verdicts)
         mistakes[task.name] = Counter(verdict.mistake for verdict in verdicts if verdict.mistake)
     return Spread(assignment, len(marks), median(scores), bars, statuses, mistakes)

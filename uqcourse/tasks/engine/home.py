@@ -14,6 +14,7 @@ from typing import Any
 MAX_DATA_BYTES = 100_000_000  # each notebook gets a copy, within its scratch folder's limits
 MAX_DATA_FILES = 1_000
 INSTALLED = [Path(path).resolve() for path in (sys.prefix, sys.base_prefix, __file__ + "/../../..")]
+SYSTEM = [Path(path) for path in ("/proc", "/sys", "/dev", "/etc", "/usr")]
 _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 
@@ -22,6 +23,7 @@ class Home:
         self.file = file.resolve()
         self.folder = self.file.parent
         self.used = {self.file}  # grows whenever the assignment's code reads or imports a file here
+        self.elsewhere: set[Path] = set()  # the same outside this folder, less what is installed
         self._neighbours: dict[str, ModuleType] = {}
 
     @contextmanager
@@ -42,10 +44,12 @@ class Home:
             sys.dont_write_bytecode = wrote_bytecode
             sys.path.remove(str(self.folder))
             for name in sys.modules.keys() - imported:
-                if files := self._own(_files_of(sys.modules[name])):
+                paths = list(map(os.path.abspath, _files_of(sys.modules[name])))
+                if files := self._own(paths) + self._foreign(paths):
                     self._neighbours[name] = sys.modules.pop(name)
                     opened.update(map(str, files))
             self.used.update(path for path in self._own(opened) if path.is_file())
+            self.elsewhere.update(path for path in self._foreign(opened) if path.is_file())
 
     def data(self, names: Sequence[str]) -> dict[str, Path]:
         """The named files, and those in the named folders, by their paths from here."""
@@ -80,6 +84,15 @@ class Home:
             if path.is_relative_to(self.folder)
             and not any(map(path.is_relative_to, installed))
             and not any(map(_is_litter, path.relative_to(self.folder).parts))
+        ]
+
+    def _foreign(self, paths: Any) -> list[Path]:
+        """Those outside this folder that belong neither to Python nor to the system."""
+        return [
+            path
+            for path in map(Path, paths)
+            if not any(map(path.is_relative_to, [self.folder, *INSTALLED, *SYSTEM]))
+            and not any(map(_is_litter, set(path.parts) - set(self.folder.parts)))
         ]
 
 

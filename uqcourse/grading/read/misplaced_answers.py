@@ -1,0 +1,157 @@
+"""Finds answers wherever a student put them: written ones, and code or choices that never run."""
+
+import ast
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from uqcourse._internal.notes import TONES
+from uqcourse.grading.read.handouts import PLACEHOLDER, Addition, Handout, asks, is_heading
+from uqcourse.grading.read.notebooks import DEFINITION, Cell, Notebook, answers_in, parsed
+from uqcourse.grading.work import MisplacedAnswer
+from uqcourse.tasks import Assignment, Task, Written
+
+MAX_ANSWER_CHARACTERS = 10_000
+MAX_COPIES = 5  # of one answer's cell
+SENTENCE_WORDS = 8  # fewer, away from the question, are a name or a remark
+NUMBERED = re.compile(r"(?im)^[-#* ]*(?:(?:q|question|task|answer|choice) ?\d+\b|\d\d?[.:)] )")
+OWN_HEADING = re.compile(r"(?im)#+ *(my )?(answer|reply|response|solution)\W*$")
+CODE_LINE = re.compile(r"(?m)^[ \t]*(?:[%!]+\w|def |import |from \S+ import |[ \t]return )")
+STRING_OR_COMMENT = re.compile(r"""(?m)#.*|"[^"\n{]*"|'[^'\n{]*'|^\(?\w\)?$""")
+# An option's letter that is not the end of "I'd", nor the article.
+LONE_LETTER = r"(?i)(?<!\w)(?<!\w['\u2019.])(?!a +(?!is\b|because\b|since\b)\w)(?:{})(?![\w=])"
+
+
+def misplaced_answers(
+    notebook: Notebook, assignment: Assignment, added: Sequence[Addition], handout: Handout
+) -> Iterator[MisplacedAnswer]:
+    """What the student added to a notebook that may answer a task, and is not marked."""
+    for each in added:
+        if each.cell.kind != "code":
+            yield from defined_in(f"text cell {each.number}", each.cell.source, notebook)
+        # Without the handout, a question cannot be told from an answer.
+        for task in assignment.tasks if handout or each.cell.kind == "code" else ():
+            if _may_answer(each, task):
+                text = f"Cell {each.number} may hold the answer, outside the function."
+                yield MisplacedAnswer(task.name, text, only_if_unanswered=True)
+    # Cells that were run out of order, or deleted, may have left the kernel in another state.
+    counts = [cell.execution_count for cell in notebook.cells if cell.execution_count]
+    for number, cell in enumerate(notebook.cells, 1):
+        check = re.fullmatch(r"""exercise\.check\(["']?(\w+)["']?\)""", cell.source.strip())
+        if check and cell.shown[:1] == TONES["good"][0] and counts != [*range(1, len(counts) + 1)]:
+            text = f"The output saved in cell {number} shows that it once passed."
+            yield MisplacedAnswer(check[1], text, only_if_unanswered=False)
+
+
+def defined_in(
+    place: str, text: str, notebook: Notebook, only_if_unanswered: bool = False
+) -> Iterator[MisplacedAnswer]:
+    """The functions in a text that differ from those in the notebook's code."""
+    for name, _ in sorted(answers_in(text) - notebook.answered):
+        text = f"It is defined in {place}, which is not run."
+        yield MisplacedAnswer(name, text, only_if_unanswered)
+
+
+def _may_answer(added: Addition, task: Task) -> bool:
+    """Whether it says what an answer would have to: an option, a `return`, or every argument."""
+    is_code, is_near = added.cell.kind == "code", added.item == task.name
+    if task.options:
+        text = "\n".join(STRING_OR_COMMENT.findall(added.text)) if is_code else added.text
+        is_about_it = is_near or NUMBERED.search(text) or f"{task.name} =" in added.text
+        is_labelled = re.match(r"(?i)\W*(?:(?:my )?answer\W*)?\w\W*$", text) and not is_code
+        is_named = re.search(LONE_LETTER.format("|".join(map(re.escape, task.options))), text)
+        is_spelt_out = is_near and not is_code and _is_sentence(text)
+        return bool(is_spelt_out or (is_named and (is_about_it or is_labelled)))
+    if not is_near:
+        return False
+    text = added.text
+    if is_code:  # of a function, only the comments: the rest has been tried
+        loose = DEFINITION.sub("", added.cell.source)
+        text = "\n".join(line for line in text.splitlines() if line in loose or "# return" in line)
+    parameters = set(inspect.signature(task.reference).parameters)
+    computes = parameters <= set(re.findall(r"\w+", text)) and re.search(r"[-+*/<>]|np\.", text)
+    is_trial = f"{task.name}(" in text
+    return bool(re.search(r"(?m)^[#` \t]*return\b", text) or (computes and not is_trial))
+
+
+def written_answer(
+    written: Written,
+    notebook: Notebook,
+    added: Sequence[Addition],
+    handout: Handout,
+    questions: Sequence[Written],
+) -> str | None:
+    """The answer's cell with the prose that may belong to it; None if it has no place at all."""
+    in_place = answer_cells(written, notebook.cells)
+    parts = [cell.source.replace(PLACEHOLDER, "").strip() for cell in in_place]
+    # Without the handout, a question cannot be told from an answer: it is shown only for a blank.
+    added = [each for each in added if each.cell not in in_place and (handout or not any(parts))]
+    parts += [_prose(each, written) for each in added if each.item == written.name]
+    is_empty, is_short = not any(parts), not _is_sentence(" ".join(parts))  # as "See below" is
+    taken = [cell for other in questions for cell in answer_cells(other, notebook.cells)[:1]]
+    for each in added:
+        if each.item == written.name or not (each.at_end or (handout and is_short)):
+            continue
+        prose = _prose(each, written)
+        is_numbered = is_short and bool(NUMBERED.search(prose))
+        if each.cell in taken:  # another answer's cell may hold this one too, but numbers them
+            is_shown = is_empty and is_numbered
+        else:
+            is_shown = _is_sentence(prose) or is_numbered or (is_short and each.at_end)
+        parts += [f"[cell {each.number}] {prose}"] if prose and is_shown else []
+    text = "\n\n".join(dict.fromkeys(filter(None, parts)))
+    if len(text) > MAX_ANSWER_CHARACTERS:
+        return f"{text[:MAX_ANSWER_CHARACTERS]}\n[cut short: see the notebook]"
+    return text if text or in_place else None
+
+
+def answer_cells(written: Written, cells: list[Cell]) -> list[Cell]:
+    """The answer's cell, and the text right below it."""
+
+    def below(at: int) -> list[Cell]:
+        return list(takewhile(_is_text, cells[at + 1 :]))
+
+    starts = [at for at, cell in enumerate(cells) if written.name in cell.names]
+    found = [cell for at in starts[:MAX_COPIES] for cell in (cells[at], *below(at))]
+    # If the ids are lost, or the answer is in a new cell above its own, go by the heading.
+    if all(cell.source.strip() in ("", PLACEHOLDER) for cell in found):
+        headings = [at for at, cell in enumerate(cells) if asks(cell, written.title)]
+        found += [cell for at in headings[:MAX_COPIES] for cell in below(at)]
+    return found
+
+
+def _is_text(cell: Cell) -> bool:
+    if cell.kind != "code":
+        return not is_heading(cell) or bool(OWN_HEADING.match(cell.source))
+    module = parsed(cell.source)
+    if module is None:
+        return not CODE_LINE.search(cell.source)
+    return all(isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant) for s in module.body)
+
+
+def _prose(added: Addition, written: Written) -> str:
+    """The added text without a bare heading; of code, only its comments and strings."""
+    if added.cell.kind != "code":
+        first, _, rest = added.text.partition("\n")
+        is_bare = first.endswith(written.title) or not (rest or _is_sentence(first))
+        return rest.strip() if first.startswith("#") and is_bare else added.text
+    # A function's added lines are not Python without its first line, which was handed out.
+    text = added.cell.source if DEFINITION.search(added.cell.source) else added.text
+    text = re.sub(r"(?m)^[%!]+\w.*", "", text).strip()  # such as %%markdown
+    module = parsed(text)
+    if module is None:
+        return "" if CODE_LINE.search(text) else text
+    # What a task's function says is about its code, and so is any docstring.
+    task = None if added.item == written.name else added.item
+    nodes = [n for s in module.body if getattr(s, "name", "") != task for n in ast.walk(s)]
+    docstrings = [ast.get_docstring(n, False) for n in nodes if isinstance(n, ast.FunctionDef)]
+    constants = [n for n in nodes if isinstance(n, ast.Constant) and n.value not in docstrings]
+    constants.sort(key=lambda node: (node.lineno, node.col_offset))
+    strings = [node.value for node in constants if isinstance(node.value, str)]
+    return "\n".join(re.findall(r"(?m)^#+ *(.*)", text) + strings).strip()
+
+
+def _is_sentence(text: str) -> bool:
+    # Chinese and Japanese put no spaces between words.
+    return len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\W\d]\w+", text)) >= SENTENCE_WORDS

@@ -29,7 +29,7 @@ def with_thresholds_and_sets(
 ) -> tuple[Repair, Decisions]:
     """Sets the limits on `held_out`, which no fit saw. `original` is the model's confidence."""
     rngs = {method: np.random.default_rng(0) for method in METHODS if not data.top_label_only}
-    confidence, correct = np.empty(len(data)), np.empty(len(data), bool)
+    confidence, correct = np.empty_like(original), np.empty(len(data), bool)
     fits: dict[str, Floats] = {method: np.empty(len(data)) for method in rngs}  # of true labels
     for rows in blocks.row_blocks(len(data), data.n_classes):
         probs, labels = repair.calibrated(data, rows), data.labels[rows]

@@ -54,7 +54,7 @@ REHEATED_PROBS = Task(
         *(
             Mistake(
                 partial(_with_guard, guard=guard),
-                f"Your guard of {guard:g} turns a 0 into a small number, which a hot temperature "
+                f"Adding {guard:g} turns a 0 into a small number, which a high temperature "
                 "then makes large. Can you do without the logarithm?",
             )
             for guard in (1e-8, 1e-9, 1e-10, 1e-12, 1e-15)
@@ -76,10 +76,11 @@ REHEATED_PROBS = Task(
         ),
     ),
     hints=(
-        "log(p) differs from the lost logits by one constant in each row. Does softmax care?",
+        "log(p) differs from the lost logits by one constant in each row. Does that change "
+        "the softmax?",
         "exp(log(p) / T) is `p ** (1 / T)`, which copes with zeros. Then normalise each row.",
     ),
-    praise="Probabilities are enough, unless they were rounded: no temperature revives a zero.",
+    praise="Probabilities are enough, unless they were rounded: no temperature can change a zero.",
 )
 
 DOUBLED_LOGITS = choice(
@@ -92,7 +93,7 @@ DOUBLED_LOGITS = choice(
         "b": "Softmax ignores a constant that is added to every class, and T = 3 undoes the "
         "doubling. So T describes the scale of the logits, not the quality of the model.",
         "c": "The logits are divided by T. Should larger logits be divided by less?",
-        "d": "You carried the 5 along. What happens to exp(5 / T) above and below the line?",
+        "d": "You kept the 5. What happens to exp(5 / T) in the numerator and the denominator?",
     },
     hints=(
         "Softmax depends only on the differences between a row's logits.",
@@ -144,32 +145,34 @@ REPAIRED_NLL = Task(
         ),
         Mistake(
             partial(_through_probs, scaled_sum=True, guard=1e-12),
-            "The rows sum to 1 now. But the 1e-12 caps each row's loss near 27.6, so the worst "
-            "mistakes stop pulling T up.",
+            "The rows sum to 1 now. But the 1e-12 limits each loss to about 27.6, so the "
+            "worst mistakes count for too little.",
         ),
         Mistake(
             partial(_through_probs, scaled_sum=True, guard=0.0),
-            "The cap is gone, but exp now rounds to 0 or overflows before you take the log. "
-            "Subtract each row's largest logit, and write log p directly: the scaled logit minus "
-            "the log of the sum.",
+            "The limit is gone, but exp now rounds to 0 or overflows before you take the log. "
+            "Subtract each row's largest logit, and write log p directly: the scaled logit "
+            "minus the log of the sum.",
         ),
         Mistake(
             partial(_through_probs, scaled_sum=True, guard=1e-300),
-            "A smaller guard only moves the cap. Write log p directly, and you need no guard.",
+            "Adding a smaller number only moves the limit. Write log p directly, and you need "
+            "to add nothing.",
         ),
         Mistake(
             _sum_left_unscaled,
-            "Working with logs has removed the cap. But the logits inside the sum must be "
+            "Working with logs has removed the limit. But the logits inside the sum must be "
             "divided by the temperature too.",
         ),
         Mistake(
             partial(_through_probs, scaled_sum=False, guard=0.0),
-            "The cap is gone, but the temperature is still missing from the sum below the line.",
+            "The limit is gone, but the temperature is still missing from the sum in the "
+            "denominator.",
         ),
         *(
             Mistake(
                 partial(_through_probs, scaled_sum=True, guard=guard),
-                f"The rows sum to 1 now, but a guard of {guard:g} still caps each row's loss. "
+                f"The rows sum to 1 now, but an added value of {guard:g} still limits each loss. "
                 "Do you need the probabilities, or only their logs?",
             )
             for guard in (1e-15, 1e-30)
@@ -185,7 +188,7 @@ REPAIRED_NLL = Task(
         "Divide by T once, at the start. And do you need the probabilities, or only their logs?",
         "With z the shifted, scaled logits, log p is `z - log(sum(exp(z)))`, row by row.",
     ),
-    praise="In log space nothing needs clipping, and each confident mistake pulls its full weight.",
+    praise="With logarithms nothing needs clipping, so each confident mistake counts in full.",
 )
 
 QUEUE_ORDER = choice(
@@ -193,17 +196,19 @@ QUEUE_ORDER = choice(
     title="Predict: two review queues",
     answer="d",
     explanations={
-        "a": "Each row keeps its predicted class. That is an order within a row; a queue "
-        "compares one row with another.",
+        "a": "Each example keeps its predicted class. But a queue compares one example with "
+        "another.",
         "b": "With two classes, confidence is a rising function of one number, the gap between "
         "the logits. Can dividing every gap by 3 change their order?",
-        "c": "It is the other way round. In which model does a row have more than one rival?",
-        "d": "With two classes every gap shrinks alike, so the order holds. With ten, heat wakes "
-        "up distant rivals, and some rows have more of them than others.",
+        "c": "It is the other way round. In which model does the confidence depend on more than "
+        "one difference of logits?",
+        "d": "With two classes every gap shrinks alike, so the order holds. With ten, a higher "
+        "temperature makes the lower logits count too, and they differ between examples.",
     },
     hints=(
         "For two classes, write the confidence in terms of the gap between the logits.",
-        "Compare the rows [2, 0, 0] and [1, 0, -9]. Could you build such a pair with two classes?",
+        "Compare the logits [2, 0, 0] and [1, 0, -9]. Could you build such a pair with two "
+        "classes?",
     ),
 )
 
@@ -246,7 +251,8 @@ CROSS_FITTED_PROBS = Task(
         ),
         Mistake(
             lambda z, y, fold: _fitted_on(z, y, fold, lambda f: slice(None)),
-            "You fit one temperature on all rows, so each row's label helps to set its own score.",
+            "You fit one temperature on all examples, so each label helps to scale its own "
+            "prediction.",
         ),
         Mistake(
             lambda z, y, fold: _cross_fitted(z, y, fold)[np.argsort(fold, kind="stable")],
@@ -258,8 +264,8 @@ CROSS_FITTED_PROBS = Task(
         ),
         Mistake(
             lambda z, y, fold: uq.softmax(z, float(np.mean(_temperatures(z, y, fold)))),
-            "You average the folds' temperatures, and most of them have seen any given row's "
-            "label. Each fold needs its own.",
+            "You average the folds' temperatures, and most of them have seen any given "
+            "example's label. Each fold needs its own.",
         ),
         Mistake(
             lambda z, y, fold: uq.softmax(z, _temperatures(z, y, fold)[-1]),
@@ -281,10 +287,10 @@ CROSS_FITTED_PROBS = Task(
         ),
     ),
     hints=(
-        "Loop over the folds. In each round, which rows may the fit see, and which are scaled?",
+        "Loop over the folds. In each round, which examples may the fit see, and which are scaled?",
         "With `held = fold == f`, fit on `~held` and write the result into `probs[held]`.",
     ),
-    praise="Every row served both to fit and to judge, and none judged a fit that had seen it.",
+    praise="Every example was used both to fit and to test, but never for the same fit.",
 )
 
 
@@ -325,7 +331,7 @@ def _offset_fault(value: float, logits: Floats, labels: Ints, k: int) -> str | N
 
 CLASS_OFFSET = Task(
     name="class_offset",
-    title="Mend a class bias",
+    title="Fix a class bias",
     points=2,
     inputs=_bias_inputs,
     reference=_offset,
@@ -334,7 +340,7 @@ CLASS_OFFSET = Task(
     mistakes=(
         Mistake(
             lambda logits, labels, k: -_offset(logits, labels, k),
-            "That is the fault, and we want the cure: the number to add to the logit.",
+            "That is the bias itself. Return the number to add to the logit, which removes it.",
         ),
         Mistake(
             partial(_one_step, link=np.log),
@@ -343,18 +349,19 @@ CLASS_OFFSET = Task(
         ),
         Mistake(
             partial(_one_step, link=scipy.special.logit),
-            "Matching the log-odds of the mean works only if all rows are alike. Confident rows "
-            "hardly move, so you need to search.",
+            "Matching the log-odds of the mean works only if all predictions are alike. "
+            "Confident ones hardly move, so you need to search.",
         ),
         Mistake(
             _classes_from_labels,
-            "No row here has the last class as its label. Take the number of classes from "
+            "No example here has the last class as its label. Take the number of classes from "
             "`logits.shape[1]`, and not from the labels.",
         ),
         Mistake(
             lambda logits, labels, k: 0.0,
-            "Your search ends at 0. Does each try start from the original logits? `+=` changes an "
-            "array for good, so offsets pile up. And does the offset reach class k alone?",
+            "Your search ends at 0. Does each try start from the original logits? `+=` "
+            "changes the array itself, so the offsets add up. And does the offset reach class "
+            "k alone?",
         ),
         Mistake(
             partial(_one_step, link=float),
@@ -364,7 +371,7 @@ CLASS_OFFSET = Task(
     ),
     hints=(
         "As b grows, the mean probability of class k only ever rises.",
-        "Halve the range again and again: try its middle, and keep the half that holds the answer.",
+        "Halve the range repeatedly: try its middle, and keep the half that holds the answer.",
         "`logits + b * np.eye(K)[k]` shifts one column and leaves the input as it was.",
     ),
     praise="The NLL's slope in b is mean probability minus true share, so you have minimised it.",
@@ -418,7 +425,7 @@ ISOTONIC_STAIRCASE = Task(
     mistakes=(
         Mistake(
             partial(_by_score, fit=partial(_careless_pooling, weighted=False, look_back=True)),
-            "You average two blocks' shares as equals. Weight each by its number of rows.",
+            "You average two blocks' shares as equals. Weight each by its size.",
         ),
         Mistake(
             partial(_by_score, fit=partial(_careless_pooling, weighted=True, look_back=False)),
@@ -426,26 +433,26 @@ ISOTONIC_STAIRCASE = Task(
         ),
         Mistake(
             lambda scores, outcomes: _rising(outcomes[np.argsort(scores)]),
-            "The staircase is right, but it is in sorted order. Give each row its own value.",
+            "The staircase is right, but it is in sorted order. Give each example its own value.",
         ),
         Mistake(
             lambda scores, outcomes: _rising(outcomes[np.argsort(scores)])[np.argsort(scores)],
-            "`values[order]` shuffles the rows a second time. To undo the sort, assign: "
+            "`values[order]` shuffles the examples a second time. To undo the sort, assign: "
             "`result[order] = values`.",
         ),
         Mistake(
             lambda scores, outcomes: _rising(outcomes),
-            "You pool the rows in the order that they came. Sort them by score first.",
+            "You pool the examples in the order that they came. Sort them by score first.",
         ),
         Mistake(
             partial(_by_score, fit=np.maximum.accumulate),
-            "You lift each value to the highest so far. Rows that are out of order should meet at "
-            "their mean.",
+            "You lift each value to the highest so far. Blocks that are out of order should "
+            "both get their mean.",
         ),
         Mistake(
             partial(_by_score, fit=np.sort),
-            "You sort the outcomes, which moves them to other rows. Pool neighbours that are out "
-            "of order.",
+            "You sort the outcomes, which moves them to other examples. Pool neighbours that "
+            "are out of order.",
         ),
         Mistake(
             lambda scores, outcomes: _staircase(-scores, outcomes),
@@ -453,9 +460,9 @@ ISOTONIC_STAIRCASE = Task(
         ),
     ),
     hints=(
-        "Go through the sorted rows, and keep a list of blocks as (yeses, rows).",
-        "After adding a row as a new block, merge the last two blocks *while* they are out of "
-        "order.",
+        "Go through the sorted examples. For each block, keep its number of ones and its size.",
+        "After adding an example as a new block, merge the last two blocks *while* they are "
+        "out of order.",
         "`np.repeat(shares, sizes)` gives sorted values; `result[order] = values` puts them back.",
     ),
     praise="This is the pool-adjacent-violators algorithm. Its first block is usually an exact 0.",
@@ -479,10 +486,10 @@ ASSIGNMENT = Assignment(
             name="calibration_plan_review",
             title="Review a calibration plan",
             rubric=(
-                "Says that an ECE on the rows that fitted the calibrator shows nothing, and asks "
-                "for other rows or for cross-fitting.",
-                "Says that 150 rows are too few for ten staircases, which overfit or give exact "
-                "zeros, and proposes a temperature fitted by NLL.",
+                "Says that an ECE on the examples that fitted the calibrator shows nothing, "
+                "and asks for other data or for cross-fitting.",
+                "Says that 150 examples are too few for ten staircases, which overfit or give "
+                "exact zeros, and proposes a temperature fitted by NLL.",
                 "Says that isotonic calibration can change predictions, so accuracy must be "
                 "checked again, whereas a temperature cannot.",
             ),

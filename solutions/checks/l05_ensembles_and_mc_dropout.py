@@ -44,14 +44,14 @@ ENSEMBLE_GROWTH = Task(
         ),
         Mistake(
             lambda z, y: _each_alone(z, y).cumsum() / _counts(z),
-            "You averaged the members' NLLs. Average their probabilities, then score that: "
+            "You averaged the members' NLLs. Average their probabilities, then take the NLL: "
             "the difference between the two is the ensemble's whole gain.",
         ),
         Mistake(
             lambda z, y: _growth(z, y)[:-1],
             "You stop one member short. The last number is the NLL of all M together.",
         ),
-        Mistake(_each_alone, "You scored each member alone. Score the first m together."),
+        Mistake(_each_alone, "You took each member alone. Average the first m members."),
         Mistake(
             lambda z, y: _growth(z, y) + np.log(len(z) / _counts(z)),
             "You divide every running total by M. The first m members' total is divided by m.",
@@ -62,13 +62,13 @@ ENSEMBLE_GROWTH = Task(
         ),
         Mistake(
             lambda z, y: _growth(z, y) - np.log(_counts(z)),
-            "You score the running total of the probabilities, whose rows add up to m. What makes "
-            "it a mean?",
+            "You use the running total of the probabilities, whose rows add up to m. What "
+            "makes it a mean?",
         ),
     ),
     hints=(
         "`uq.softmax` works along the last axis, so one call handles every member.",
-        "For m = 1, ..., M, score `probs[:m].mean(axis=0)`.",
+        "For m = 1, ..., M, take the NLL of `probs[:m].mean(axis=0)`.",
     ),
     praise="Draw this curve on validation data, and stop adding members where it flattens.",
 )
@@ -116,8 +116,8 @@ def _mc_dropout(hidden: Floats, W: Floats, rate: float, draws: Floats) -> Floats
 
 
 BUGS = {
-    "swapped": "The mask keeps the units that it should drop: `rate` is the share that goes.",
-    "unscaled": "The survivors are not scaled up, so the logits are smaller than in training.",
+    "swapped": "The mask keeps the units that it should drop: `rate` is the share that is dropped.",
+    "unscaled": "The units that stay are not scaled up, so the logits are too small.",
     "logits": "The logits are averaged, which just imitates the network with dropout off.",
 }
 
@@ -147,7 +147,7 @@ REPAIRED_MC_DROPOUT = Task(
         *(_bugs_left(bug) for bug in BUGS),
         Mistake(
             lambda h, W, rate, draws: _mc_dropout(h * (1 - rate) / rate, W, rate, draws),
-            "You divide by the share that is dropped. Divide by the share that survives.",
+            "You divide by the share that is dropped. Divide by the share that stays.",
         ),
         Mistake(
             lambda h, W, rate, draws: _mc_dropout(h, W, rate, np.nextafter(draws, 0)),
@@ -155,8 +155,8 @@ REPAIRED_MC_DROPOUT = Task(
         ),
         Mistake(
             lambda h, W, rate, draws: _mc_dropout(h * (1 - rate) ** 2, W, rate, draws),
-            "You multiply the survivors by 1 - rate, which weakens the layer a second time. They "
-            "have to make up for the units that went.",
+            "You multiply the units that stay by 1 - rate, which weakens the layer a second "
+            "time. They have to make up for the dropped units.",
         ),
         Mistake(
             lambda h, W, rate, draws: uq.softmax(_mc_dropout(h, W, rate, draws)),
@@ -167,7 +167,8 @@ REPAIRED_MC_DROPOUT = Task(
     hints=(
         "At a rate of 0, every pass should be the ordinary network. Is it?",
         "Over many passes, a masked unit should average to its value without a mask. Does it?",
-        "Look at the comparison, at the size of the survivors, and at where the softmax stands.",
+        "Look at the comparison, at the size of the units that stay, and at where the softmax "
+        "is taken.",
     ),
     praise="None of these bugs raises an error, and the swapped mask is invisible at rate 0.5.",
 )
@@ -244,7 +245,8 @@ PASSES_NEEDED = Task(
         "The input with the largest standard deviation decides.",
         "Solve `s / sqrt(S) <= tolerance` for S, round up, and never go below 1.",
     ),
-    praise="An average score settles in a few passes. One disputed prediction can take hundreds.",
+    praise="An average over examples settles in a few passes. One disputed prediction can take "
+    "hundreds.",
 )
 
 
@@ -286,8 +288,9 @@ PAIRED_NLL_GAIN = Task(
     mistakes=(
         Mistake(
             _unpaired,
-            "You combined two separate standard errors, as if each model had its own test set. "
-            "Subtract row by row first, so that the hard rows cancel.",
+            "You combined two separate standard errors, as if each model had its own test "
+            "set. First subtract the losses example by example, so that the difficulty of "
+            "each cancels.",
         ),
         Mistake(
             lambda old, new, y: _paired(new, old, y),
@@ -295,7 +298,7 @@ PAIRED_NLL_GAIN = Task(
         ),
         Mistake(
             lambda old, new, y: _paired(old, new, y) * [1, np.sqrt(len(y))],
-            "That is the spread of single rows. Their mean is more precise, by sqrt(N).",
+            "That is the spread of single examples. Their mean is more precise, by sqrt(N).",
         ),
         Mistake(
             lambda old, new, y: _paired(old, new, y) * [1, np.sqrt(1 - 1 / len(y))],
@@ -307,7 +310,8 @@ PAIRED_NLL_GAIN = Task(
         ),
         Mistake(
             lambda old, new, y: _mean_and_error((new - old)[np.arange(len(y)), y]),
-            "You compare the true class's probabilities. A row's loss is minus the log of that.",
+            "You compare the true class's probabilities. An example's loss is minus the log "
+            "of that.",
         ),
         Mistake(
             lambda old, new, y: [_paired(old, new, y)[0], _standard_error(row_nll(new, y))],
@@ -315,8 +319,8 @@ PAIRED_NLL_GAIN = Task(
         ),
     ),
     hints=(
-        "Make one array of N numbers: how much each row's loss went down.",
-        "A row's loss is `-np.log(probs[np.arange(len(labels)), labels])`.",
+        "Make one array of N numbers: how much each example's loss went down.",
+        "An example's loss is `-np.log(probs[np.arange(len(labels)), labels])`.",
     ),
     praise="Two intervals can overlap while the paired difference is far from zero.",
 )
@@ -362,12 +366,12 @@ EXACT_DROPOUT = Task(
         ),
         Mistake(
             lambda hidden, W, rate: _over_all_masks(hidden, W, 1, rate),
-            "The chances are right, but the surviving units are not divided by 1 - rate.",
+            "The chances are right, but the units that stay are not divided by 1 - rate.",
         ),
         Mistake(
             lambda hidden, W, rate: _over_all_masks(hidden, W, 1, 0.5),
-            "You count all masks equally, and leave the survivors at their old size. Where should "
-            "`rate` come in?",
+            "You count all masks equally, and do not scale up the units that stay. Where "
+            "should `rate` come in?",
         ),
         Mistake(
             lambda h, W, rate: _exact(h, W, rate) - rate ** len(W) / W.shape[1],
@@ -380,7 +384,8 @@ EXACT_DROPOUT = Task(
         "`itertools.product([0, 1], repeat=U)` lists them.",
         "A mask that keeps k units has chance `(1 - rate) ** k * rate ** (U - k)`.",
     ),
-    praise="MC dropout samples from this ensemble of 2**U members, too many to list in a real net.",
+    praise="MC dropout samples from this ensemble of 2**U members, too many to list in a real "
+    "network.",
 )
 
 ASSIGNMENT = Assignment(
@@ -399,12 +404,12 @@ ASSIGNMENT = Assignment(
             name="dropout_proposal_review",
             title="Review a proposal",
             rubric=(
-                "Asks for fair baselines: the single net with a temperature, and the dropout net "
-                "with dropout off.",
-                "Says that the error bar covers only the masks, and asks for repeated training "
-                "or a paired comparison over test rows.",
-                "Rejects the promise about unfamiliar inputs: passes can agree far from the data, "
-                "or their spread is set by the rate.",
+                "Asks for fair baselines: the single network with a temperature, and the "
+                "dropout network with dropout off.",
+                "Says that the error bar covers only the masks, and asks for repeated "
+                "training or a paired comparison over test examples.",
+                "Rejects the claim about unfamiliar inputs: passes can agree far from the "
+                "data, or their spread is set by the rate.",
             ),
         ),
     ),

@@ -154,30 +154,30 @@ REPAIRED_AURC = Task(
     mistakes=(
         Mistake(
             lambda c, o: _area(_in_row_order(c, o), over_all_rows=True),
-            "Both bugs are still there. Start with the risk: errors as a share of which rows?",
+            "Both bugs are still there. Start with the risk: errors as a share of which cases?",
         ),
         Mistake(
             lambda c, o: _area(_shared(c, o), over_all_rows=True),
-            "Ties are right now, but you divide the errors by all N rows. "
-            "Risk is a share of the rows answered.",
+            "Ties are right now, but you divide the errors by all N cases. Risk is a share of "
+            "the cases answered.",
         ),
         Mistake(
             lambda c, o: _area(_in_row_order(c, o)),
-            "The risk is right now, but tied rows are taken in the order that they came, so "
+            "The risk is right now, but tied cases are taken in the order that they came, so "
             "shuffling the file changes the score. Share their errors evenly.",
         ),
         Mistake(
             lambda c, o: _area(~o[np.lexsort((~o, -c))]),
-            "Among tied rows you put the right answers first, which peeks at the labels.",
+            "Among tied cases you put the right answers first, which uses the labels.",
         ),
         Mistake(
             _whole_groups,
-            "You give each tied row the risk at the end of its group. Share out the group's "
-            "errors first, and then count row by row.",
+            "You give each tied case the risk at the end of its group. Share out the group's "
+            "errors first, and then count case by case.",
         ),
         Mistake(
             lambda c, o: uq.aurc(-c, o),
-            "You answer the least confident rows first. Start from the surest.",
+            "You answer the least confident cases first. Start from the surest.",
         ),
         Mistake(
             lambda c, o: _area(_shared(c.round(6), o)),
@@ -186,22 +186,23 @@ REPAIRED_AURC = Task(
         ),
         Mistake(
             lambda c, o: _area(~o[np.lexsort((o, -c))]),
-            "Among tied rows you put the errors first, which peeks at the labels. No order is "
+            "Among tied cases you put the errors first, which uses the labels. No order is "
             "fair, so share the errors out.",
         ),
         Mistake(
             lambda c, o: uq.risk_coverage(c, o).risk.mean(),
-            "You take one risk for each different confidence, so a large group of ties counts as "
-            "one row. Every row adds a point to the curve.",
+            "You take one risk for each different confidence, so a large group of ties counts "
+            "as one case. Every case adds a point to the curve.",
         ),
     ),
     hints=(
-        "By hand: if only the surest row is answered, and it is wrong, what is the risk?",
-        "Try four rows at 0.9, two of them wrong, in two different orders.",
-        "Before the cumulative sum, replace each row's error by the mean error of the rows with "
-        "its confidence. Divide the sums by 1, 2, ..., N.",
+        "By hand: if only the surest case is answered, and it is wrong, what is the risk?",
+        "Try four cases at 0.9, two of them wrong, in two different orders.",
+        "Before the cumulative sum, replace each case's error by the mean error of the cases "
+        "with its confidence. Divide the sums by 1, 2, ..., N.",
     ),
-    praise="Votes and rounded probabilities are full of ties. Row order now earns them nothing.",
+    praise="Votes and rounded probabilities are full of ties. The order of the cases no longer "
+    "matters.",
     forbidden=(uq.aurc, uq.risk_coverage),
 )
 
@@ -238,11 +239,11 @@ CHEAPEST_ACTIONS = Task(
         Mistake(
             lambda probs, costs: costs.argmin(axis=0)[probs.argmax(axis=1)],
             "You act as if the most probable class were certain. An unlikely class can still "
-            "decide the matter, if it is dear enough.",
+            "decide the matter, if its cost is high enough.",
         ),
         Mistake(
             lambda probs, costs: (probs @ costs.T).argmax(axis=1),
-            "You pick the dearest action. These are costs: lower is better.",
+            "You pick the most expensive action. These are costs: lower is better.",
         ),
         Mistake(
             lambda probs, costs: (probs @ costs.T).min(axis=1),
@@ -254,7 +255,7 @@ CHEAPEST_ACTIONS = Task(
         ),
         Mistake(
             lambda probs, costs: probs @ costs.T,
-            "That is the table of expected costs. Which action does each row choose?",
+            "That is the table of expected costs. Which action is cheapest for each case?",
         ),
         Mistake(
             lambda probs, costs: (probs @ costs[:-1].T).argmin(axis=1),
@@ -293,14 +294,14 @@ def _deferred_share(probs: Floats, labels: Ints, budget: int) -> Floats:
 
 DEFERRED_BY_CLASS = Task(
     name="deferred_by_class",
-    title="Whose photographs wait?",
+    title="Whose images wait?",
     points=2,
     inputs=_budget_inputs,
     reference=_deferred_share,
     mistakes=(
         Mistake(
             lambda p, y, n: np.bincount(y[_least_sure(p, n)], minlength=p.shape[1]) / n,
-            "That is each class's share of the deferred pile. Divide by the size of the class.",
+            "That is each class's share of the deferred cases. Divide by the size of the class.",
         ),
         Mistake(
             lambda p, y, n: _shares(_least_sure(p, n), p.argmax(axis=1), p.shape[1]),
@@ -309,7 +310,7 @@ DEFERRED_BY_CLASS = Task(
         ),
         Mistake(
             lambda p, y, n: _shares(np.argsort(p.max(axis=1))[-n:], y, p.shape[1]),
-            "You defer the most confident rows. `np.argsort` puts the least confident first.",
+            "You defer the most confident cases. `np.argsort` puts the least confident first.",
         ),
         Mistake(
             lambda p, y, n: _shares(np.argsort(p[np.arange(len(y)), y])[:n], y, p.shape[1]),
@@ -318,7 +319,7 @@ DEFERRED_BY_CLASS = Task(
         ),
         Mistake(
             lambda p, y, n: _deferred_share(p, y, n + 1),
-            "You defer one row more than the budget allows.",
+            "You defer one case more than the budget allows.",
         ),
         Mistake(
             lambda p, y, n: 1 - _deferred_share(p, y, n),
@@ -331,15 +332,15 @@ DEFERRED_BY_CLASS = Task(
         ),
         Mistake(
             lambda p, y, n: np.bincount(y[_least_sure(p, n)], minlength=p.shape[1]) / len(y),
-            "You divide by all N rows. Of this class's rows, how many wait?",
+            "You divide by all N cases. Of this class's cases, how many wait?",
         ),
         Mistake(
             lambda p, y, n: np.bincount(y[_least_sure(p, n)], minlength=p.shape[1]),
-            "These are numbers of rows. A large class would always look worst: give shares.",
+            "These are numbers of cases. A large class would always look worst: give shares.",
         ),
     ),
     hints=(
-        "Choose the deferred rows once, over all classes together. Then look class by class.",
+        "Choose the deferred cases once, over all classes together. Then look class by class.",
         "Set a mask to True at `np.argsort(confidence)[:budget]`, and average it in each class.",
     ),
     praise="One threshold for everybody is not the same service for everybody.",
@@ -396,15 +397,15 @@ def _split_and_searched(c: Floats, o: Bools, taus: Floats, target: float, delta:
 
 WALK_TO_THRESHOLD = Task(
     name="walk_to_threshold",
-    title="A guarantee without the surcharge",
+    title="A guarantee with fewer deferrals",
     points=3,
     inputs=_walk_inputs,
     reference=_walk,
     mistakes=(
         Mistake(
             partial(_ending, lambda taus, passes: taus[passes].min(initial=np.inf)),
-            "You walk on after a failure. That gives luck several tries at the full delta, "
-            "and the guarantee is gone. Stop at the first threshold that fails.",
+            "You go on after a failure. That gives unsafe thresholds several chances to pass, "
+            "so the guarantee is lost. Stop at the first threshold that fails.",
         ),
         Mistake(
             partial(_ending, lambda taus, passes: taus[-1 if passes.all() else passes.argmin()]),
@@ -416,7 +417,8 @@ WALK_TO_THRESHOLD = Task(
         ),
         Mistake(
             lambda c, o, taus, target, delta: _walk(c, o, taus, target, delta / len(taus)),
-            "You divide delta among the thresholds. That is safe, but the walk does not need it.",
+            "You divide delta among the thresholds. That is safe, but a fixed sequence does "
+            "not need it.",
         ),
         Mistake(
             _by_observed_risk,
@@ -424,13 +426,13 @@ WALK_TO_THRESHOLD = Task(
         ),
         Mistake(
             lambda c, o, taus, *limits: _walk(np.nextafter(c, 0), o, taus, *limits),
-            "A row exactly at the threshold is answered too: use >=.",
+            "A case exactly at the threshold is answered too: use >=.",
         ),
         Mistake(
             _split_and_searched,
-            "You divide delta among the thresholds, and take the lowest that passes. That is the "
-            "method with the surcharge. The walk spends all of delta, and stops at its first "
-            "failure.",
+            "You divide delta among the thresholds, and take the lowest that passes. That is "
+            "the Bonferroni correction. A fixed sequence uses all of delta for each test, and "
+            "stops at its first failure.",
         ),
         Mistake(
             lambda *case: np.nan_to_num(_walk(*case), posinf=case[2][0]),
@@ -440,11 +442,11 @@ WALK_TO_THRESHOLD = Task(
     ),
     hints=(
         "Keep the best threshold so far, starting from `np.inf`, and loop over `thresholds`.",
-        "At each one, count the answered rows and the errors among them, and bound their rate.",
+        "At each one, count the answered cases and the errors among them, and bound their rate.",
         "`break` as soon as `rate_upper_bound(errors, answered, delta) > target`.",
     ),
-    praise="This is fixed-sequence testing. Its weak spot is the start: a first threshold that "
-    "answers too few rows ends the walk at once.",
+    praise="This is fixed-sequence testing. Its weakness is the start: if the first threshold "
+    "answers too few cases, the sequence stops at once.",
     forbidden=(uq.risk_threshold,),
 )
 
@@ -464,10 +466,10 @@ ASSIGNMENT = Assignment(
             name="triage_review",
             title="Review a triage proposal",
             rubric=(
-                "Says that the threshold was tuned on the rows that score it, so 1% is optimistic, "
-                "and asks for fresh rows or an upper bound.",
+                "Says that the threshold was tuned on the cases that test it, so 1% is "
+                "optimistic, and asks for new cases or an upper bound.",
                 "Asks about the deferred cases: how many, who they are, or how well the "
-                "clinicians do on them.",
+                "doctors do on them.",
                 "Says that the figure need not carry over to another hospital, and asks for "
                 "labelled cases from there.",
             ),

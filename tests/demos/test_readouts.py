@@ -40,9 +40,8 @@ def test_the_valleys_scores_stand_beside_the_temperature_that_gave_them():
     assert "fitted T" in remark
 
 
-@pytest.mark.parametrize("kind", [CalibrationWorkshop, TemperatureValley])
-def test_a_button_that_moves_the_rows_slider_says_so_until_the_next_draw(kind):
-    demo = kind()
+def test_a_button_that_moves_the_rows_slider_says_so_until_the_next_draw():
+    demo = CalibrationWorkshop()
     demo.controls["rows"].value = 3000
     demo.controls["resample"].click()
     assert demo["rows"] == 1000
@@ -50,3 +49,9 @@ def test_a_button_that_moves_the_rows_slider_says_so_until_the_next_draw(kind):
     assert "only 3,000" in demo.picture.readout
     demo.controls["resample"].click()
     assert "only 3,000" not in demo.picture.readout
+
+
+def test_the_fit_button_shows_one_temperature():
+    demo = TemperatureValley()
+    demo.controls["fit"].click()
+    assert f"Their fitted T is {demo['temperature']:.2f}." in demo.picture.readout

@@ -15,7 +15,7 @@ from uqcourse.plots import CALIBRATED, MUTED, RAW, TRUTH
 from uqcourse.plots.reliability import ReliabilityArtists
 from uqcourse.plots.temperature import temperature_axis
 
-ROWS, FEWER_ROWS = 3000, 1000
+ROWS = 3000
 COLDEST, HOTTEST = 0.25, 10.0
 GRID = np.geomspace(COLDEST, HOTTEST, 40)
 SHIRT_BIAS = 8.0 * (np.array(uq.datasets.FASHION_CLASSES) == "Shirt")
@@ -49,13 +49,12 @@ class TemperatureValley(Demo):
             "simulated, true T = 0.5": [Split(*data) for data in timid],
         }
         self._order = np.arange(ROWS)
-        self._notice = ""  # says so when a button has moved the rows slider
         super().__init__(
-            temperature=slider("temperature", 1.0, COLDEST, HOTTEST, 0.05),
-            rows=steps("rows to fit on", 300, [10, 30, 100, 300, 1000, ROWS]),
+            temperature=slider("temperature", 1.0, COLDEST, HOTTEST, 0.01),
+            rows=steps("examples to fit on", 300, [10, 30, 100, 300, 1000, ROWS]),
             case=menu("case", self._cases),
             fit=self.button("Fit T", self._fit),
-            resample=self.button("Draw new rows and fit", self._resample),
+            resample=self.button("Draw new examples and fit", self._resample),
         )
 
     def _sample(self) -> tuple[Split, Ints]:
@@ -69,7 +68,7 @@ class TemperatureValley(Demo):
             return None
 
     def _set_temperature(self, value: float) -> None:
-        self.controls["temperature"].value = min(max(value, COLDEST), HOTTEST)
+        self.controls["temperature"].value = min(max(round(value, 2), COLDEST), HOTTEST)
 
     def _fit(self) -> None:
         split, rows = self._sample()
@@ -77,11 +76,7 @@ class TemperatureValley(Demo):
         self._set_temperature(self._best() or GRID[split.losses[rows].mean(axis=0).argmin()])
 
     def _resample(self) -> None:
-        self._order = self._rng.permutation(ROWS)
-        self._notice = ""
-        if self["rows"] == ROWS:  # a sample of every row would be the same sample
-            self.controls["rows"].value = FEWER_ROWS
-            self._notice = "There are only 3,000 rows, so we drew 1,000. "
+        self._order = self._rng.integers(ROWS, size=ROWS)  # with replacement, so that all differ
         self._fit()
 
     def click(self, x: float, y: float) -> None:
@@ -92,18 +87,16 @@ class TemperatureValley(Demo):
         self.click_axes = temperature_axis(ax=left)
         left.set(xlim=(0.9 * COLDEST, 1.1 * HOTTEST), ylim=(-0.04, 1.6), ylabel="NLL")
         left.set_title("Choose T here (or click)")
-        (self._test,) = left.plot([], [], color=MUTED, label="test rows")
-        (self._fitting,) = left.plot([], [], color=CALIBRATED, label="rows to fit on")
+        (self._test,) = left.plot([], [], color=MUTED, label="test set")
+        (self._fitting,) = left.plot([], [], color=CALIBRATED, label="examples to fit on")
         (self._bottom,) = left.plot([], [], "o", color=CALIBRATED, markersize=9, label="fitted T")
         self._chosen = left.axvline(1, color=TRUTH, linewidth=1.2, label="your T")
         figure.legend(*left.get_legend_handles_labels(), loc="outside lower left", ncols=4)
         self._diagram = ReliabilityArtists(right)
-        right.set_title("See what it does to the test rows")
+        right.set_title("See what it does to the test set")
         return [self._test, self._fitting, self._bottom, self._chosen, *self._diagram.moving]
 
     def update(self) -> str:
-        if self["rows"] != FEWER_ROWS:
-            self._notice = ""
         (split, rows), test = self._sample(), self._cases[self["case"]][1]
         curve, best = split.losses[rows].mean(axis=0), self._best()
         self._fitting.set_data(GRID, curve)
@@ -122,9 +115,9 @@ class TemperatureValley(Demo):
             "test ECE": f"{uq.ece(confidence, correct):.3f}",
             "test accuracy": f"{correct.mean():.1%}",
         }
-        remark = f"{self._notice}Mistakes among the {len(rows):,} rows to fit on: {mistakes}."
+        remark = f"Mistakes among the {len(rows):,} examples to fit on: {mistakes}."
         if best is not None:
             remark += f" Their fitted T is {best:.2f}."
         elif mistakes == 0:
-            remark += " Colder always looks better: no T fits."
+            remark += " A lower T always looks better, so there is no best one."
         return readout(numbers, remark)

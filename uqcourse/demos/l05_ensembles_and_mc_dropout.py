@@ -49,7 +49,7 @@ class Committee:
 
 
 class CommitteeRoom(Demo):
-    """One photograph, each member's and each pass's vote on it, and test NLL against cost."""
+    """One image, each member's and each pass's vote on it, and test NLL against cost."""
 
     def __init__(self, seed: int = 0) -> None:
         X, y = _first(TRAINING_ROWS, "train", seed)
@@ -61,14 +61,14 @@ class CommitteeRoom(Demo):
         self._held_out = (X_val, y_val), (X_test, self._labels)
         self._ensemble = Committee(self._train(MEMBERS, 0.0), *self._held_out)
         self._by_rate: dict[float, Committee] = {}
-        # From the photographs that split the ensemble most to those that split it least.
+        # From the images that split the ensemble most to those that split it least.
         self._order = np.argsort(-uq.decompose(self._ensemble.votes).epistemic)
         super().__init__(
             members=slider("members", 3, 1, MEMBERS, 1),
             passes=slider("passes", 10, 1, PASSES, 1),
             rate=steps("dropout rate", 0.3, [0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6], live=False),
             scaled=menu("temperature", [("none", False), ("fitted to the average", True)]),
-            photo=steps("photograph", 1, [*range(1, 31), *range(50, HELD_OUT_ROWS + 1, 50)]),
+            photo=steps("image", 1, [*range(1, 31), *range(50, HELD_OUT_ROWS + 1, 50)]),
         )
 
     def _train(self, members: int, rate: float) -> uq.Network:
@@ -133,4 +133,4 @@ class CommitteeRoom(Demo):
                 f"T = {committee.temperatures[scaled][size - 1]:.2f}"
             )
         truth = FASHION_CLASSES[self._labels[row]]
-        return readout(numbers, f"The grey row is this photograph's label: {truth}.")
+        return readout(numbers, f"The grey row is this image's label: {truth}.")

@@ -48,7 +48,7 @@ class TriageDesk(Demo):
             high=steps("flag from", 1 - 1 / 10, _percentages(1 - 1 / cost for cost in COSTS)),
             miss=steps("miss costs", 50, COSTS),
             alarm=steps("alarm costs", 5, COSTS),
-            slips=steps("clinician errs", 0, _percentages([0, 0.01, 0.02, 0.05, 0.1, 0.2])),
+            slips=steps("doctor errs", 0, _percentages([0, 0.01, 0.02, 0.05, 0.1, 0.2])),
             chow=self.button("Set thresholds from costs", self._follow_costs),
         )
 
@@ -59,7 +59,7 @@ class TriageDesk(Demo):
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, right = figure.subplots(1, 2, width_ratios=[3, 2])
         self._strip = TriageArtists(left, self._p, self._malignant)
-        left.set_title("Patients in the grey band go to the clinician", pad=22)
+        left.set_title("Patients in the grey band go to the doctor", pad=22)
         self._bars = [
             right.bar(POLICIES, 0, 0.6, color=color, label=name) for name, color in CHARGES.items()
         ]
@@ -69,7 +69,7 @@ class TriageDesk(Demo):
         return [self._strip.band, *(bar for bars in self._bars for bar in bars)]
 
     def _counts(self, cleared: Bools, flagged: Bools) -> list[float]:
-        """Misses, false alarms and reviews. The clinician's errors count at their expectation."""
+        """Misses, false alarms and reviews. The doctor's errors count at their expectation."""
         deferred, ill = ~cleared & ~flagged, self._malignant
         slips = self["slips"] * deferred
         return [(cleared + slips)[ill].sum(), (flagged + slips)[~ill].sum(), deferred.sum()]

@@ -70,7 +70,7 @@ def rival_choices(
 def spread_by_size(
     sizes: ArrayLike, values: ArrayLike, label: str, *, ax: Axes | None = None
 ) -> Axes:
-    """The median and the middle 90% of each row of `values`, against validation rows."""
+    """The median and the middle 90% of each row of `values`, against validation examples."""
     ax = _size_axis(sizes, label, ax)
     low, median, high = np.nanquantile(np.asarray(values), [0.05, 0.5, 0.95], axis=1)
     ax.fill_between(np.asarray(sizes), low, high, color=CALIBRATED, alpha=0.2, label="9 fits in 10")
@@ -81,7 +81,7 @@ def spread_by_size(
 def learning_curves(
     sizes: ArrayLike, scores: Mapping[str, ArrayLike], label: str, *, ax: Axes | None = None
 ) -> Axes:
-    """Each calibrator's score against validation rows. The names are those of `LINES`."""
+    """Each calibrator's score against validation examples. The names are those of `LINES`."""
     ax = _size_axis(sizes, label, ax)
     for name, score in scores.items():
         width = 2.8 if name == "temperature" else 1.2
@@ -102,7 +102,7 @@ def calibration_maps(
 
 def _size_axis(sizes: ArrayLike, label: str, ax: Axes | None) -> Axes:
     ax = axes_or_new(ax)
-    ax.set(xscale="log", xlabel="validation rows", ylabel=label)
+    ax.set(xscale="log", xlabel="validation examples", ylabel=label)
     ax.set_xticks(np.asarray(sizes), [f"{size:,}" for size in np.asarray(sizes)])
     ax.xaxis.set_ticks([], minor=True)
     return ax

@@ -66,13 +66,20 @@ FOLDED_TEMPERATURE = Task(
 def _loader_inputs(rng: np.random.Generator) -> Cases:
     import torch
     from torch import nn
-    from torch.utils.data import DataLoader, TensorDataset
+    from torch.utils.data import DataLoader, Subset, TensorDataset
 
-    for rows, batch_size, shuffle in [(5, 3, False), (6, 3, True), (50, 16, True)]:
-        net = filled(nn.Sequential(nn.Linear(4, 6), nn.BatchNorm1d(6), nn.Linear(6, 3)), rng)
-        data = TensorDataset(normal(rng, rows, 4), torch.tensor(rng.permutation(rows) % 3))
+    for rows, batch_size, shuffle, classes in [
+        (5, 3, False, 3),
+        (6, 3, True, 3),
+        (50, 16, True, 5),
+    ]:
+        net = filled(nn.Sequential(nn.Linear(4, 6), nn.BatchNorm1d(6), nn.Linear(6, classes)), rng)
+        data = TensorDataset(normal(rng, rows, 4), torch.tensor(rng.permutation(rows) % classes))
         order = torch.Generator().manual_seed(int(rng.integers(1000)))
         yield net, DataLoader(data, batch_size, shuffle, generator=order)
+    # Held-out examples are usually a part of a larger data set, as `random_split` gives.
+    part = Subset(data, rng.permutation(rows)[:20].tolist())
+    yield net, DataLoader(part, 8, shuffle=True, generator=order)
 
 
 def _gathered(net: Module, loader: Loader) -> tuple[Tensor, Tensor]:
@@ -93,7 +100,7 @@ def _table(logits: Any, labels: Any) -> Floats:
 
 def _gathering_fault(result: Any, net: Module, loader: Loader) -> str | None:
     """Any order will do, as long as each row keeps its label."""
-    inputs, labels = loader.dataset.tensors
+    inputs, labels = loader.dataset[:]
     right = copy.deepcopy(net).eval()(inputs).detach().numpy()
     if len(result) != 2 or (np.shape(result[0]), np.shape(result[1])) != (
         right.shape,
@@ -144,7 +151,7 @@ GATHERED_LOGITS = Task(
             "Take inputs and labels from the same batch.",
         ),
         Mistake(
-            lambda net, loader: (_gathered(net, loader)[0], loader.dataset.tensors[1]),
+            lambda net, loader: (_gathered(net, loader)[0], loader.dataset[:][1]),
             "Your labels are in the data set's order, and your logits in the loader's, which is "
             "shuffled. Take both from the same batch.",
         ),
@@ -165,6 +172,11 @@ GATHERED_LOGITS = Task(
         Mistake(
             lambda net, loader: list(zip(*[_gathered(net, [b]) for b in loader], strict=True)),
             "Your rows are still in batches. Join the batches end to end, with no new axis.",
+        ),
+        Mistake(
+            lambda net, loader: _gathered(net, [loader.dataset.tensors]),
+            "Not every data set has `.tensors`: this one is a part of another. Loop over the "
+            "loader, which works for any data set.",
         ),
         Mistake(
             _with_predictions,

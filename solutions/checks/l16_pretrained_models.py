@@ -364,7 +364,9 @@ VERDICT_PROBS = Task(
         "`(mask * torch.arange(L)).argmax(dim=1)` finds it. With `probs` of shape (B, V), "
         "`probs[:, class_tokens]` has shape (B, K, S).",
     ),
-    praise="Keep the sum that you divided by: where it is small, the model meant something else.",
+    praise="Keep the sum that you divided by: where it is small, the model meant something else. "
+    "With padding on the left, a model such as GPT-2 also needs `position_ids` that count only the "
+    "real tokens. The small model of this check works them out for itself.",
     tolerance=1e-4,
 )
 

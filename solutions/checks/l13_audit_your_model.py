@@ -238,7 +238,7 @@ CLASS_SURPRISE = Task(
         "A coin with probability p has mean p and variance p (1 - p). Both add up over rows.",
         "`np.bincount(labels, minlength=K)` counts the labels, even of a class that has none.",
     ),
-    praise="Far above 3, the model favours that class. A bias for each class can mend that.",
+    praise="Far above 3, the model favours that class. A bias for each class can fix that.",
 )
 
 
@@ -446,7 +446,7 @@ SECOND_OPINION = choice(
         "a": "Its pooled gap may be modest, but it is an average. Work it out for each group.",
         "b": "One temperature would soften the honest rows along with the others. "
         "Are all groups equally off?",
-        "c": "Vector scaling mends a favoured class. Here the classes are all alike.",
+        "c": "Vector scaling fixes a favoured class. Here the classes are all alike.",
         "d": "One group is overconfident and two are honest, so soften that group alone.",
     },
     hints=(

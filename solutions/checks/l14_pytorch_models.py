@@ -576,7 +576,7 @@ OFFSET_PROBS = Task(
         'If you are close but not within 2%, use `line_search_fn="strong_wolfe"` and '
         "`max_iter=200`.",
     ),
-    praise="Offsets mend a net that was trained on other class shares, which no temperature can.",
+    praise="Offsets fix a net that was trained on other class shares, which no temperature can.",
 )
 
 SQUASHED_TWICE = choice(
@@ -615,7 +615,7 @@ ASSIGNMENT = Assignment(
             title="Review a change of loss",
             rubric=(
                 "Asks for both nets to be compared after a temperature fitted on validation rows, "
-                "since the old net's ECE may be mended for nothing.",
+                "since the old net's ECE may be fixed for nothing.",
                 "Says that deferring depends on the ranking of errors, which ECE does not measure "
                 "and smoothing can harm, and asks for a risk-coverage curve or AURC.",
                 "Asks for several training runs of each, or says that the threshold has to be "

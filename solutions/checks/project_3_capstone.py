@@ -117,7 +117,7 @@ COLUMN_ORDER = Task(
         "Try every `itertools.permutations(range(K))`, or use "
         "`scipy.optimize.linear_sum_assignment`.",
     ),
-    praise="No calibrator mends this, and a class list in another order is a very common fault.",
+    praise="No calibrator fixes this, and a class list in another order is a very common fault.",
 )
 
 

@@ -25,6 +25,7 @@ def clone(tmp_path, monkeypatch):
         (clone / name).parent.mkdir(parents=True)
         shutil.copy(ROOT / name, clone / name)
     monkeypatch.setattr("uqcourse.working_copy.editions.COURSE", clone)
+    monkeypatch.setattr("uqcourse.working_copy.editions.GUIDES", ())
     monkeypatch.chdir(clone)
     return clone
 

@@ -1,6 +1,12 @@
 import json
 import shutil
+import sys
 
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from uqcourse._internal.notes import Note
 from uqcourse.cli import main
 
 
@@ -42,3 +48,33 @@ def test_an_answer_with_a_syntax_error_is_not_called_unattempted(kit, tmp_path, 
     said = capsys.readouterr().out
     assert "SyntaxError" in said
     assert "not attempted" not in said
+
+
+NO_HISTORY = {"HistoryManager": {"enabled": False}}
+RIGHT = "def expected_mistakes(c):\n    return sum(1 - c)"
+
+
+@pytest.mark.parametrize(
+    ("cells", "status"),
+    [
+        ([f"{RIGHT}\nprint(expected_mistakes("], "not run"),
+        (["def doubt(c):\n    return 1 - c\nx = (", RIGHT.replace("1 - c", "doubt(c)")], "not run"),
+        ([RIGHT.replace("return", "total =") + "\n    raise NotImplementedError()"], "not run"),
+        ([RIGHT + "\n    raise NotImplementedError()"], "passed"),
+        ([RIGHT, "print("], "passed"),
+        ([f"{RIGHT} +", RIGHT], "passed"),
+        ([f"%time x = 1\n{RIGHT}"], "passed"),
+    ],
+)
+def test_it_agrees_with_the_notebook(kit, tmp_path, monkeypatch, capsys, cells, status):
+    kit.lay(tmp_path, {"a.ipynb": kit.notebook(*cells)})
+    main(["check", "--json", str(tmp_path)])
+    assert json.loads(capsys.readouterr().out)[0]["tasks"][0]["status"] == status
+
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # the shell replaces it
+    monkeypatch.setattr(Note, "show", lambda note: print(note.text))
+    shell = InteractiveShell(ipython_dir=str(tmp_path), config=Config(NO_HISTORY))
+    start = "from uqcourse.tasks import Exercise; exercise = Exercise('00_start_here')"
+    for number, cell in enumerate([start, *cells, "exercise.progress()"]):
+        shell.run_cell(cell, cell_id=str(number), store_history=True)
+    assert f"(`expected_mistakes`): {status}," in capsys.readouterr().out

@@ -260,3 +260,33 @@ def test_two_folders_each_have_their_own_neighbours(kit, desk):
 def test_a_faulty_file_is_explained(kit, tmp_path, text, cause):
     with pytest.raises(ValueError, match=cause):
         load_assignment(str(kit.lay(tmp_path, {"mine.py": text}) / "mine.py"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("old/worked copy.ipynb", notebook(CODE, QUESTION, ANSWER)),
+        ("no markers.IPYNB.bak", notebook(re.sub(" *###.*\n?", "", CODE))),
+        ("notes.md", ANSWER),
+    ],
+    ids=["copy", "backup", "written answer"],
+)
+def test_a_worked_answer_among_the_data_is_refused(kit, desk, capsys, name, text):
+    tasks = TASKS.replace("written=", 'data=("data",), written=')
+    kit.lay(desk, {"homework.py": tasks, f"data/{name}": text, "data/rows.csv": "1"})
+    assert main(HANDOUT.split()[1:]) == 2
+    assert f"would hand out data/{name}" in capsys.readouterr().err
+    assert not Path("handout").exists()
+
+
+def test_no_metadata_that_could_hold_an_answer_is_handed_out():
+    worked = nbformat.reads(notebook(CODE, QUESTION), as_version=4)
+    worked.metadata.update(kernelspec={"name": "python3"}, colab={"note": "SECRET"})
+    for cell in worked.cells:
+        cell.metadata.update(tags=["SECRET"], nbgrader={"grade_id": "a", "checksum": "SECRET"})
+    blank = blank_of(worked)
+    assert "SECRET" not in json.dumps(blank)
+    assert (blank.metadata.kernelspec.name, blank.cells[0].metadata.nbgrader.grade_id) == (
+        "python3",
+        "a",
+    )

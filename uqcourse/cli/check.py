@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
+from uqcourse.cli._terminal import say
 from uqcourse.working_copy.finding import find_work, is_blank_original
 
 
@@ -42,22 +43,18 @@ def run(arguments: argparse.Namespace) -> int:
 
     # Remarks come last, where a long table does not scroll them out of sight.
     if arguments.json:
-        lines, asides = [json.dumps(scores, indent=2)], remarks + problems
+        lines, asides = json.dumps(scores, indent=2).splitlines(), remarks + problems
     else:
         lines, asides = [*table(scores), *remarks], problems
-    say(lines)
+    for line in lines:
+        say(line)
     for line in asides:
         print(line, file=sys.stderr)
     return 2 if problems else 0
 
 
-def say(lines: list[str]) -> None:
-    encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe has no tick
-    for line in lines:
-        print(line.encode(encoding, "replace").decode(encoding))
-
-
 def own_work(task_names: Collection[str]) -> tuple[list[Path], list[str]]:
+    """The folder that holds the learner's exercises, and remarks on how it was chosen."""
     here = Path.cwd().resolve()
     folders = find_work(here, task_names)
     if not folders:

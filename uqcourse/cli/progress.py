@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from uqcourse.cli.check import own_work, say
+from uqcourse.cli._terminal import say
+from uqcourse.cli.check import own_work
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,13 +14,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from uqcourse.grading.checking import check
-    from uqcourse.grading.overview import overview
-    from uqcourse.tasks.engine.catalogue import load_assignments
+    from uqcourse.grading.overview import course_steps, overview
 
-    assignments = load_assignments()
-    names = {task.name for assignment in assignments for task in assignment.tasks}
+    steps = list(course_steps())
+    names = {name for step in steps for name in step.tasks}
     paths, remarks = ([arguments.folder], []) if arguments.folder else own_work(names)
-    scores, problems, _ = check(paths, assignments)
-    say([*problems, *remarks, "", *overview(assignments, scores)])
+    for line in [*remarks, *overview(steps, paths[0])]:
+        say(line)
     return 0

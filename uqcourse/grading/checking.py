@@ -11,15 +11,19 @@ from uqcourse.bars import progress
 from uqcourse.claims import seed
 from uqcourse.grading.read.notebooks import read_notebook
 from uqcourse.grading.run.pool import Settings, mark_all
-from uqcourse.grading.work import Code, Result
-from uqcourse.tasks import Assignment
+from uqcourse.grading.run.statements import parse
+from uqcourse.grading.work import Code
+from uqcourse.tasks import Assignment, Task
 from uqcourse.tasks.engine.definition import Status
+from uqcourse.tasks.engine.judging import Verdict
 from uqcourse.tasks.engine.showing import TONE_OF
 
 PUBLIC_CHECKS = re.compile(r"from \w+_checks import exercise")  # how a handout starts
 
 
 class TaskScore(TypedDict):
+    """One task, as `--json` prints it."""
+
     name: str
     score: int
     max_score: int
@@ -37,12 +41,15 @@ class Score(TypedDict):
 
 
 class Checked(NamedTuple):
+    """The scores, and what to say about the notebooks that have none."""
+
     scores: list[Score]
     problems: list[str]  # why a notebook has no score
     left_out: list[str]  # why one in a folder is not among the scores: it lacks a library
 
 
 def check(paths: Sequence[Path], assignments: Sequence[Assignment]) -> Checked:
+    """Run and score the notebooks, and those in any folder among `paths`."""
     scores: dict[Path, Score] = {}
     problems: list[str] = []
     left_out: list[str] = []
@@ -59,7 +66,7 @@ def check(paths: Sequence[Path], assignments: Sequence[Assignment]) -> Checked:
             if lack:
                 problems.append(f"{path}: not scored. It {lack}")
             elif assignment:
-                work.append(((path, assignment), assignment, Code(notebook.code)))
+                work.append(((path, assignment, notebook.code), assignment, Code(notebook.code)))
             elif path in paths and any(map(PUBLIC_CHECKS.search, notebook.code)):
                 raise ValueError(
                     "this is your instructor's own assignment, which only they can score. Open it "
@@ -76,27 +83,28 @@ def check(paths: Sequence[Path], assignments: Sequence[Assignment]) -> Checked:
     if not (scores or left_out):
         places = ", ".join(str(path.resolve()) for path in paths)
         raise ValueError(f"No exercise notebook in {places}. Name one, or run `uqcourse lab`.")
-    for (path, assignment), result in mark_all(progress(work, "Checking"), seed(), Settings()):
-        tasks = task_scores(assignment, result)
+    for (path, assignment, code), result in mark_all(
+        progress(work, "Checking"), seed(), Settings()
+    ):
+        verdicts = {**result.verdicts, **dict(_unreadable(code, list(result.verdicts)))}
+        tasks = [_task_score(task, verdicts[task.name]) for task in assignment.tasks]
         total = sum(task["score"] for task in tasks)
         scores[path].update({"score": total, "max_score": assignment.max_score, "tasks": tasks})
     return Checked(list(scores.values()), problems, left_out)
 
 
-def task_scores(assignment: Assignment, result: Result) -> list[TaskScore]:
-    return [
-        {
-            "name": task.name,
-            "score": result.points(task),
-            "max_score": task.points,
-            "status": result.verdicts[task.name].status,
-            "message": result.verdicts[task.name].message,
-        }
-        for task in assignment.tasks
-    ]
+def _task_score(task: Task, verdict: Verdict) -> TaskScore:
+    return TaskScore(
+        name=task.name,
+        score=verdict.points(task.points),
+        max_score=task.points,
+        status=verdict.status,
+        message=verdict.message,
+    )
 
 
 def table(scores: Sequence[Score]) -> Iterator[str]:
+    """The lines to print: each task with its feedback, and the total."""
     scored = [score for score in scores if score["tasks"]]
     width = max((len(task["name"]) for score in scored for task in score["tasks"]), default=0)
     for score in scored:
@@ -107,20 +115,19 @@ def table(scores: Sequence[Score]) -> Iterator[str]:
             if task["status"] not in ("passed", "not attempted"):
                 yield from (f"      {line}" for line in task["message"].splitlines())
     if len(scored) > 1:
-        tasks = [task for score in best_editions(scored).values() for task in score["tasks"]]
-        total = sum(task["score"] for task in tasks)
-        most = sum(task["max_score"] for task in tasks)
-        yield f"In all: {total} of {most} points"
+        # After an upgrade there can be two editions of one exercise. The better one counts.
+        best = {s["tasks"][0]["name"]: s for s in sorted(scored, key=lambda s: s["score"] or 0)}
+        total = sum(score["score"] or 0 for score in best.values())
+        yield f"In all: {total} of {sum(s['max_score'] or 0 for s in best.values())} points"
 
 
-def best_editions(scores: Sequence[Score]) -> dict[str, Score]:
-    """By the first task's name. After an upgrade there can be two editions of one exercise."""
-
-    def merit(score: Score) -> tuple[int, int]:
-        n_tried = sum(task["status"] != "not attempted" for task in score["tasks"])
-        return score["score"] or 0, n_tried
-
-    return {each["tasks"][0]["name"]: each for each in sorted(scores, key=merit) if each["tasks"]}
+def _unreadable(code: Sequence[str], names: Sequence[str]) -> Iterator[tuple[str, Verdict]]:
+    """Tasks that a syntax error stops in Jupyter. The grader is kinder, and reads round it."""
+    cells = {name: cell for cell in code for name in re.findall(r"(?m)^def +(\w+)", cell)}
+    for task in names:
+        for name in sorted(cells.keys() & re.findall(r"\w+", cells.get(task, ""))):
+            if error := parse(cells[name], "<cell>")[1]:
+                yield task, Verdict("not run", f"The cell with `{name}` cannot run. {error}")
 
 
 def _notebooks(paths: Sequence[Path]) -> Iterator[Path]:

@@ -164,11 +164,11 @@ SCORING = Scoring(
             advice={
                 "card error": "The audit file holds training rows, which flatter both the fit and "
                 "the card (step 1). And new rows need not be as easy as old ones (step 4).",
-                "excess NLL": "No temperature mends columns that are in the wrong order (step 2).",
+                "excess NLL": "No temperature fixes columns that are in the wrong order (step 2).",
             },
         ),
         Tier(
-            "Most faults mended",
+            "Most faults fixed",
             2,
             below={"excess NLL": 0.05},
             advice="Each fault has its own measure, so start with the largest. "
@@ -177,7 +177,7 @@ SCORING = Scoring(
             "in the new rows.",
         ),
         Tier(
-            "Every fault mended",
+            "Every fault fixed",
             3,
             below={"excess NLL": 0.012, "card error": 0.012},
             advice={

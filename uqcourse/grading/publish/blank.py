@@ -9,12 +9,18 @@ from nbformat import NotebookNode
 from uqcourse.grading.read.handouts import PLACEHOLDER
 
 CODE_STUB = ("# YOUR CODE HERE", "raise NotImplementedError()")
+# Any other can hold an answer: widgets and Colab keep outputs there, and extensions keep notes.
+KEPT_METADATA = {"kernelspec", "language_info", "nbgrader", "editable", "deletable", "alt"}
 MARKER = re.compile(r"(\s*)\W*(BEGIN|END)[ _]+(SOLUTION|HIDDEN TESTS)\W*", re.IGNORECASE)
 
 
 def blank_of(worked: NotebookNode) -> NotebookNode:
+    """A copy with stubs in place of the answers, and no outputs."""
     notebook = copy.deepcopy(worked)
-    notebook.metadata.pop("widgets", None)  # these hold outputs too
+    for metadata in [notebook.metadata, *(cell.metadata for cell in notebook.cells)]:
+        for key in metadata.keys() - KEPT_METADATA:
+            del metadata[key]
+        metadata.get("nbgrader", {}).pop("checksum", None)  # a short answer can be found from it
     for number, cell in enumerate(notebook.cells, 1):
         try:
             _clear(cell)
@@ -41,8 +47,6 @@ def _clear(cell: NotebookNode) -> None:
         cell.metadata.update(deletable=False, editable=False)
     if is_code:
         cell.outputs, cell.execution_count = [], None
-        for key in ("collapsed", "scrolled", "execution"):
-            cell.metadata.pop(key, None)
 
 
 def _without_regions(source: str, stub: tuple[str, ...]) -> tuple[str, bool]:

@@ -36,8 +36,6 @@ def write_handout(assignment: Assignment, worked_path: Path, out: Path) -> list[
     """Returns what the instructor should know. Nothing is written unless every check passes."""
     data = assignment.data_files
     module = re.sub(r"\W|^(?=\d)", "_", f"{assignment.name}_checks")
-    if worked_path.resolve() in [path.resolve() for path in data.values()]:
-        raise ValueError(f"`data` would hand out {worked_path}.")
     check_data(assignment)
     worked = _read(worked_path)
     blank = blank_of(worked)

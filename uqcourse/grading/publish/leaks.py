@@ -10,16 +10,20 @@ from uqcourse.tasks import Assignment
 
 
 def check_data(assignment: Assignment) -> None:
-    modules = {name: path for name, path in assignment.data_files.items() if path.suffix == ".py"}
-    for name, path in modules.items():
-        defined = dict(answers_in(path.read_text("utf-8", errors="replace")))
+    """Refuse a data file that holds an answer: a module, or a worked notebook in any form."""
+    for name, path in assignment.data_files.items():
+        text = path.read_text("utf-8", errors="replace")
+        if "BEGIN SOLUTION" in text:
+            raise ValueError(f"`data` would hand out {name}, which holds a worked solution.")
+        is_module = path.suffix == ".py"  # which may hold a stub
+        defined = dict(answers_in(text)) if is_module else re.findall(r"def +(\w+)\(", text)
         for task in assignment.tasks:
             function = inspect.unwrap(getattr(task.reference, "func", task.reference))
             source = inspect.getfile(function) if inspect.isfunction(function) else ""
             if task.name in defined or Path(source).resolve() == path.resolve():
                 raise ValueError(
                     f"`data` would hand out {name}, which holds the answer to {task.name}. "
-                    "Move that function to a file that `data` does not name."
+                    "Move it to a file or a folder that `data` does not name."
                 )
 
 

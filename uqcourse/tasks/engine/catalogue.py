@@ -13,22 +13,15 @@ from uqcourse.tasks.engine.definition import Assignment, Task
 from uqcourse.tasks.engine.home import Home
 from uqcourse.working_copy.editions import CHECKS
 
-LECTURE_BEFORE_PROJECT = {"1": "06", "2": "13", "3": "17"}
-
 
 def assignment_names() -> list[str]:
-    """The names of the course's assignments, in the order of the course."""
-    return sorted(_course_files(), key=_place_in_course)
+    """The names of the course's assignments: the lectures' exercises, and then the projects."""
+    return sorted(_course_files())
 
 
 def _course_files() -> dict[str, Path]:
     files = [*CHECKS.glob("l[0-9][0-9]_*.py"), *CHECKS.glob("project_*.py")]
     return {file.stem.removeprefix("l"): file for file in files}
-
-
-def _place_in_course(name: str) -> tuple[str, bool]:
-    first, second = name.split("_")[:2]
-    return (LECTURE_BEFORE_PROJECT[second], True) if first == "project" else (first, False)
 
 
 def is_of_course(assignment: Assignment) -> bool:

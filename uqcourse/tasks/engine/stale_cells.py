@@ -137,5 +137,5 @@ def _reason(name: str, error: BaseException | None) -> str:
         cause += f": {detail[:MAX_LINE_CHARACTERS]}"
     return (
         f"The cell with `{name}` failed before it could define it ({cause}). "
-        "Mend that cell and run it again."
+        "Fix that cell and run it again."
     )

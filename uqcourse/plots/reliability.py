@@ -21,15 +21,12 @@ class ReliabilityArtists:
         ax.plot([0, 1], [0, 1], "--", color=TRUTH, linewidth=1)
         ax.axhline(-0.025, color=MUTED, linewidth=0.6)
         ax.set(xlim=(0, 1.02), ylim=(STRIP_FLOOR, 1.15), xlabel="confidence", ylabel="accuracy")
-        ticks = np.linspace(0, 1, 6)
-        ax.set_yticks(
-            [STRIP_FLOOR + STRIP_HEIGHT / 2, *ticks], ["count", *(f"{t:g}" for t in ticks)]
-        )
+        ticks, strip = np.linspace(0, 1, 6), STRIP_FLOOR + STRIP_HEIGHT / 2
+        ax.set_yticks([strip, *ticks], ["count", *(f"{t:g}" for t in ticks)])
         self.counts = PolyCollection([], facecolor=MUTED, edgecolor="white", linewidth=0.5)
         ax.add_collection(self.counts, autolim=False)
         band = {"linewidth": 6, "alpha": 0.45, "solid_capstyle": "butt"}
-        (self.bands,) = ax.plot([], [], color=MUTED, label="95% range if calibrated")
-        self.bands.set(**band)
+        (self.bands,) = ax.plot([], [], color=MUTED, label="95% range if calibrated", **band)
         (self.curve,) = ax.plot([], [], "o-", color=color)
         ax.legend(loc="upper left", handlelength=1.2, borderaxespad=0.1)
         self.moving = [self.counts, self.bands, self.curve]
@@ -55,7 +52,7 @@ def reliability_diagram(
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """Accuracy against confidence, bin by bin, above a strip that counts each bin.
+    """Accuracy against confidence, bin by bin, above a strip with the bins' sizes.
 
     A calibrated model's point falls inside its grey bar about 95 times in 100.
     """

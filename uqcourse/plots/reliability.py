@@ -25,8 +25,8 @@ class ReliabilityArtists:
         ax.set_yticks([strip, *ticks], ["count", *(f"{t:g}" for t in ticks)])
         self.counts = PolyCollection([], facecolor=MUTED, edgecolor="white", linewidth=0.5)
         ax.add_collection(self.counts, autolim=False)
-        band = {"linewidth": 6, "alpha": 0.45, "solid_capstyle": "butt"}
-        (self.bands,) = ax.plot([], [], color=MUTED, label="95% range if calibrated", **band)
+        (self.bands,) = ax.plot([], [], color=MUTED, label="95% range if calibrated")
+        self.bands.set(linewidth=6, alpha=0.45, solid_capstyle="butt")
         (self.curve,) = ax.plot([], [], "o-", color=color)
         ax.legend(loc="upper left", handlelength=1.2, borderaxespad=0.1)
         self.moving = [self.counts, self.bands, self.curve]

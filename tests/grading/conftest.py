@@ -12,8 +12,8 @@ from uqcourse.cli._marks import summary
 from uqcourse.grading import classroom
 from uqcourse.grading.classroom import Options, grade
 from uqcourse.grading.run import confinement
-from uqcourse.grading.run.job import Attempt, Limits, Report, Step
 from uqcourse.grading.run.pool import Settings
+from uqcourse.grading.run.protocol import Attempt, Limits, Step, StepReport
 from uqcourse.grading.run.runner import Run, Runner
 from uqcourse.grading.write.uploads import Uploads
 from uqcourse.tasks.engine.calling import Outcome, call_all
@@ -153,8 +153,8 @@ def pretend_to_run(monkeypatch):
             outcomes = [Outcome("blank", call.name)]
             if call.name in names:
                 outcomes = call_all(names[call.name], pickle.loads(call.cases), None)
-            reports.append(Report(Step("answer", number), [Attempt(outcomes)]))
-            reports.append(Report(Step("versions", number), []))
+            reports.append(StepReport(Step("answer", number), [Attempt(outcomes)]))
+            reports.append(StepReport(Step("versions", number), []))
         return Run({report.step: report for report in reports}, {}, [])
 
     monkeypatch.setattr(Runner, "run", run)

@@ -56,8 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _options(arguments: argparse.Namespace) -> "Options":
     from uqcourse.grading.classroom import Options
-    from uqcourse.grading.run.job import Limits
     from uqcourse.grading.run.pool import Settings
+    from uqcourse.grading.run.protocol import Limits
 
     for name, minimum in {"seed": 0, "jobs": 1, "cell_seconds": 0.5, "memory": 500}.items():
         value = getattr(arguments, name)

@@ -67,7 +67,7 @@ def grade(options: Options) -> Graded:
         if store.works:  # before the work changes, each typed mark says what it was given for
             Sheets(store).save()
 
-        run = Run(store, options, assignments, named)
+        run = Grading(store, options, assignments, named)
         handed_in = run.mark_download(submissions)
         counts = Counter(work.assignment.name for work in handed_in if not work.absence)
         n_students = len({work.student for work in handed_in if not work.absence})
@@ -83,7 +83,7 @@ def grade(options: Options) -> Graded:
     return graded._replace(messages=warnings + graded.messages)
 
 
-class Run:
+class Grading:
     """One run of the grader. Each result goes into the store as soon as it is ready."""
 
     def __init__(

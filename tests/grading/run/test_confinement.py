@@ -12,7 +12,7 @@ import pytest
 
 from uqcourse.cli import main
 from uqcourse.grading.run import confinement
-from uqcourse.grading.run.job import Access
+from uqcourse.grading.run.protocol import Access
 
 confined = pytest.mark.skipif(confinement.obstacle() is not None, reason="no Landlock here")
 ACTS = {

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from uqcourse.grading.run.job import Limits
 from uqcourse.grading.run.pool import Settings
+from uqcourse.grading.run.protocol import Limits
 from uqcourse.tasks.engine.catalogue import assignment_names, load_assignment
 
 ROOT = Path(__file__).parents[3]

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from uqcourse.grading.run import limits as machine
-from uqcourse.grading.run.job import Limits
+from uqcourse.grading.run.protocol import Limits
 
 resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these limits are Linux's")

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from uqcourse.grading.run import confinement
-from uqcourse.grading.run.job import Call, Limits, Step, parse_report
+from uqcourse.grading.run.protocol import Call, Limits, Step, parse_report
 from uqcourse.grading.run.runner import Runner
 
 ANSWER = "def one():\n    return 1"

@@ -20,7 +20,7 @@ MOVES = ("ask", "take_share", "hide", "go", "move", "next_waiting", "resume", "f
 EDITS = ("tick", "give", "keep", "comment", "add_comment", "reuse")
 
 
-class Answer(NamedTuple):
+class StudentAnswer(NamedTuple):
     """One student's answer to one question."""
 
     mark: Mark
@@ -69,7 +69,7 @@ class State:
         except (ValueError, OSError) as error:
             self.halt = str(error)
 
-    def pile(self, title: str | None = None) -> list[Answer]:
+    def pile(self, title: str | None = None) -> list[StudentAnswer]:
         """A question's answers in this marker's share. A student's share never changes."""
         part, parts = SHARES[self.share]
         answers = self.questions.get(title or self.question, [])
@@ -151,18 +151,18 @@ class State:
         """Does what `uqcourse merge` does."""
         self.news = ["The grades and the pages are up to date.", *merge(self.out).messages]
 
-    def tick(self, answer: Answer, line: int) -> None:
+    def tick(self, answer: StudentAnswer, line: int) -> None:
         """Turns a line of the rubric on or off. Line 0 says that none is met."""
         if line <= len(answer.item.rubric):
             ticks = (answer.typed.ticks or frozenset()) ^ {line} if line else frozenset[int]()
             self._save(answer, answer.typed._replace(points=len(ticks), ticks=ticks))
 
-    def give(self, answer: Answer, text: str) -> None:
+    def give(self, answer: StudentAnswer, text: str) -> None:
         """Gives the typed mark, or removes the mark if the text is empty."""
         points = points_in(text.strip(), answer.item.points, "Not saved")
         self._save(answer, Typed(points, answer.typed.comment))
 
-    def keep(self, answer: Answer) -> None:
+    def keep(self, answer: StudentAnswer) -> None:
         """Confirms the mark that stands, which settles a review."""
         points = answer.mark.earned(answer.item.name)
         if points is None and answer.mark.work.answers.get(answer.item.name) != "":
@@ -170,22 +170,22 @@ class State:
         else:
             self._save(answer, answer.typed._replace(points=points or 0))
 
-    def comment(self, answer: Answer, text: str) -> None:
+    def comment(self, answer: StudentAnswer, text: str) -> None:
         """Replaces the comment. That confirms no mark."""
         self._save(answer, answer.typed._replace(comment=text.strip()), confirms=False)
 
-    def add_comment(self, answer: Answer, text: str) -> None:
+    def add_comment(self, answer: StudentAnswer, text: str) -> None:
         """Adds a line to the comment."""
         self.comment(answer, f"{answer.typed.comment}\n{text}")
 
-    def reuse(self, answer: Answer, position: int) -> None:
+    def reuse(self, answer: StudentAnswer, position: int) -> None:
         """Adds one of `comments` to this comment, or takes it away again."""
         lines = answer.typed.comment.splitlines()
         for text in self.comments()[position - 1 : position]:
             others = [line for line in lines if line != text]
             self.comment(answer, "\n".join(others if text in lines else [*lines, text]))
 
-    def _save(self, seen: Answer, typed: Typed, confirms: bool = True) -> None:
+    def _save(self, seen: StudentAnswer, typed: Typed, confirms: bool = True) -> None:
         item = seen.item.name
         with locked(self.out):
             sheets = self._sheets()
@@ -201,7 +201,7 @@ class State:
                 if not sheet.lost:  # which is left for `merge` to report
                     sheet.remember()
         # It may have left the pile, as when an outdated written mark is confirmed in a review.
-        settled = Answer(sheets.mark_of(work), seen.item, is_waiting=False)
+        settled = StudentAnswer(sheets.mark_of(work), seen.item, is_waiting=False)
         self.answer = next((each for each in self.pile() if each.id == seen.id), settled)
 
     def _sheets(self) -> Sheets:
@@ -218,9 +218,9 @@ class State:
         return ids.index(self.answer.id) if self.answer and self.answer.id in ids else -1
 
 
-def _questions(marks: Sequence[Mark]) -> dict[str, list[Answer]]:
+def _questions(marks: Sequence[Mark]) -> dict[str, list[StudentAnswer]]:
     """By title: written answers, reviews and tasks. The order of students says nothing of them."""
-    written, reviews, tasks = (defaultdict[str, list[Answer]](list) for _ in range(3))
+    written, reviews, tasks = (defaultdict[str, list[StudentAnswer]](list) for _ in range(3))
     for mark in sorted(marks, key=lambda mark: (mark.work.assignment.name, mark.work.key)):
         outline = mark.work.assignment
         for answer in _to_review(mark):
@@ -229,11 +229,11 @@ def _questions(marks: Sequence[Mark]) -> dict[str, list[Answer]]:
             for item in () if mark.work.absence else items:
                 waits = group is written and item.name in [*mark.unmarked, *mark.outdated]
                 title = f"{outline.name}: {item.title} ({item.name})"
-                group[title].append(Answer(mark, item, waits))
+                group[title].append(StudentAnswer(mark, item, waits))
     return {**written, **reviews, **tasks}
 
 
-def _to_review(mark: Mark) -> list[Answer]:
+def _to_review(mark: Mark) -> list[StudentAnswer]:
     """The items in doubt. Those that were settled stay, so that they can be looked at again."""
     work, tasks = mark.work, mark.work.assignment.tasks
     doubted = {*(doubt.item for doubt in mark.doubts), *mark.overridden}
@@ -244,7 +244,7 @@ def _to_review(mark: Mark) -> list[Answer]:
         doubted.update(task.name for task in short or tasks[:1])
     is_open = mark.status != "graded" and not mark.has_typed(TOTAL)
     return [
-        Answer(mark, item, name in mark.outdated or (is_open and not mark.has_typed(name)))
+        StudentAnswer(mark, item, name in mark.outdated or (is_open and not mark.has_typed(name)))
         for name, item in work.assignment.items.items()
         if name in doubted
     ]

@@ -34,7 +34,8 @@ def misplaced_answers(
         for task in assignment.tasks if handout or each.cell.kind == "code" else ():
             if _may_answer(each, task):
                 text = f"Cell {each.number} may hold the answer, outside the function."
-                yield MisplacedAnswer(task.name, text, only_if_unanswered=True)
+                # Beside a choice that was made, a letter is more likely to be its explanation.
+                yield MisplacedAnswer(task.name, text, only_if_unanswered=bool(task.options))
     # Cells that were run out of order, or deleted, may have left the kernel in another state.
     counts = [cell.execution_count for cell in notebook.cells if cell.execution_count]
     for number, cell in enumerate(notebook.cells, 1):

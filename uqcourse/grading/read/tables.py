@@ -17,7 +17,7 @@ FORMULA = re.compile(r"^(?=\s*[=+\-@])|(?<=[;\t\r\n])(?=[ \"]*(?:=|[+\-@]\S))")
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvTable:
     """A CSV file's cells, and how to write them back in the same form."""
 
     header: Sequence[str]
@@ -25,6 +25,11 @@ class Table:
     above: Sequence[str] = ()  # the lines above the header, as they were
     separator: str = ","
     start: str = BOM
+
+    @staticmethod
+    def read(path: Path, *headings: str) -> "CsvTable":
+        """Reads a CSV file that has these headings."""
+        return read_table(path, set(headings).issubset, ", ".join(headings))
 
     @cached_property
     def headings(self) -> list[str]:
@@ -47,7 +52,7 @@ class Table:
         """Each row with its number in a spreadsheet."""
         return enumerate(self.rows, len(self.above) + 2)
 
-    def with_columns(self, headings: Sequence[str]) -> "Table":
+    def with_columns(self, headings: Sequence[str]) -> "CsvTable":
         """A copy with more columns, after everything, even a remark beyond the last heading."""
         width = max(map(len, [self.header, *self.rows])) if headings else 0
         header = [*self.header, *[""] * (width - len(self.header)), *headings]
@@ -61,7 +66,7 @@ class Table:
         return text.getvalue().encode(errors="surrogateescape")
 
 
-def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
+def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> CsvTable:
     """Reads a CSV file from the first line whose headings satisfy `is_header`."""
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise ValueError(f"{path} is larger than {MAX_TABLE_BYTES // 10**6} MB.")
@@ -85,7 +90,7 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str)
     finally:
         csv.field_size_limit(usual_limit)
     rows = [_padded(row, header) for row in rows]
-    return Table(header, rows, lines[:at], separator, BOM if text.startswith(BOM) else "")
+    return CsvTable(header, rows, lines[:at], separator, BOM if text.startswith(BOM) else "")
 
 
 def _padded(row: list[str], header: list[str]) -> list[str]:

@@ -8,8 +8,8 @@ from typing import Any
 import cloudpickle
 
 from uqcourse._internal.extras import lacking
-from uqcourse.grading.run.job import Call, Ending, Report, Step
 from uqcourse.grading.run.near_matches import other_forms
+from uqcourse.grading.run.protocol import Call, Ending, Step, StepReport
 from uqcourse.grading.run.runner import Run
 from uqcourse.grading.work import Doubt, MisplacedAnswer, Remark, Result
 from uqcourse.tasks import Assignment, Task
@@ -139,7 +139,7 @@ class AnswerKey:
         return self._known[key]
 
 
-def _misplaced(task: Task, report: Report, misplaced: Sequence[MisplacedAnswer]) -> str:
+def _misplaced(task: Task, report: StepReport, misplaced: Sequence[MisplacedAnswer]) -> str:
     outcomes = report.attempts[0].outcomes
     answered = any(each.kind != "blank" and each.value not in PLACEHOLDERS for each in outcomes)
     fitting = (each for each in misplaced if not (answered and each.only_if_unanswered))

@@ -8,21 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import NoReturn
 
-from uqcourse.grading.run import confinement, kernel
-from uqcourse.grading.run.job import (
-    JOB,
-    MAX_REPORT_BYTES,
-    PROGRESS,
-    PROGRESS_BYTES,
-    READY,
-    REPORT,
-    SCRATCH,
-    START,
-    Job,
-    Progress,
-    Report,
-    Step,
-)
+from uqcourse.grading.run import confinement, kernel, protocol
+from uqcourse.grading.run.protocol import Job, Progress, Step, StepReport
 from uqcourse.grading.run.session import Exhausted, Session
 
 
@@ -31,8 +18,8 @@ class Channel:
 
     def __init__(self, folder: Path, skip: frozenset[Step]) -> None:
         # Opened before confinement: the code cannot put a link or a pipe in their place.
-        self._progress = (folder / PROGRESS).open("wb", buffering=0)
-        self._report = (folder / REPORT).open("wb", buffering=0)
+        self._progress = (folder / protocol.PROGRESS).open("wb", buffering=0)
+        self._report = (folder / protocol.REPORT).open("wb", buffering=0)
         self._skip, self._pid, self._step = skip, os.getpid(), Step("start")
 
     def begin(self, step: Step, seconds: float) -> bool:
@@ -47,18 +34,18 @@ class Channel:
         """Says that the step used up what later ones need."""
         self._announce(Progress(self._step, 1.0, exhausted=True))
 
-    def send(self, report: Report) -> None:
+    def send(self, report: StepReport) -> None:
         """Hands a report to the judge."""
         self._leave_if_forked()
         line = json.dumps(report)
-        if len(line) >= MAX_REPORT_BYTES:
-            line = json.dumps(Report(report.step, [], "Its result is too large to hand back."))
+        if len(line) >= protocol.MAX_REPORT_BYTES:
+            line = json.dumps(StepReport(report.step, [], "Its result is too large to hand back."))
         self._report.write(f"{line}\n".encode())
 
     def _announce(self, progress: Progress) -> None:
         self._leave_if_forked()
         self._progress.seek(0)
-        self._progress.write(json.dumps(progress).ljust(PROGRESS_BYTES).encode())
+        self._progress.write(json.dumps(progress).ljust(protocol.PROGRESS_BYTES).encode())
 
     def _leave_if_forked(self) -> None:
         if os.getpid() != self._pid:
@@ -68,7 +55,7 @@ class Channel:
 def main(folder: Path) -> NoReturn:
     """Does the job in `folder`, and ends the process."""
     try:
-        job: Job = pickle.loads((folder / JOB).read_bytes())
+        job: Job = pickle.loads((folder / protocol.JOB).read_bytes())
         channel = Channel(folder, job.skip)
         _enter(folder, job)
         try:
@@ -80,11 +67,11 @@ def main(folder: Path) -> NoReturn:
 
 
 def _enter(folder: Path, job: Job) -> None:
-    scratch = folder / SCRATCH
+    scratch = folder / protocol.SCRATCH
     os.chdir(scratch)
     sys.path.append(str(scratch))
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
-    with (folder / START).open("w", encoding="utf-8") as start:
+    with (folder / protocol.START).open("w", encoding="utf-8") as start:
         try:
             confinement.limit(job.limits)
             if job.access:
@@ -92,7 +79,7 @@ def _enter(folder: Path, job: Job) -> None:
         except Exception as error:
             start.write(f"{type(error).__name__}: {error}")
             raise
-        start.write(f"{READY} {os.getpid()}")
+        start.write(f"{protocol.READY} {os.getpid()}")
 
 
 def _work(job: Job, channel: Channel) -> None:
@@ -108,12 +95,12 @@ def _work(job: Job, channel: Channel) -> None:
     for number, call in enumerate(job.calls):
         step = Step("answer", number)
         if channel.begin(step, session.seconds_for(call)):
-            channel.send(Report(step, *session.answer(call)))
+            channel.send(StepReport(step, *session.answer(call)))
     # Last, so that whatever a draft does cannot harm an answer.
     for number, call in enumerate(job.calls):
         step = Step("versions", number)
         if channel.begin(step, call.seconds):
-            channel.send(Report(step, session.other_versions(call), session.lookalike(call)))
+            channel.send(StepReport(step, *session.other_versions(call)))
 
 
 if __name__ == "__main__":

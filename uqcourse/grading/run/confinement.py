@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uqcourse.grading.files import PACKAGE
-from uqcourse.grading.run.job import MAX_FILE_BYTES, Access, Limits
+from uqcourse.grading.run.protocol import MAX_FILE_BYTES, Access, Limits
 
 if TYPE_CHECKING:
     from py_landlock import Landlock

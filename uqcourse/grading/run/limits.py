@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from uqcourse.grading.run import job
-from uqcourse.grading.run.job import SCRATCH, Ending, Limits, Step, read_progress
+from uqcourse.grading.run import protocol
+from uqcourse.grading.run.protocol import SCRATCH, Ending, Limits, Step, read_progress
 
 TICK_SECONDS = 0.2
 MAX_TICK_SECONDS = 1.0  # a longer tick means that the machine stood still
@@ -108,21 +108,13 @@ def _overfull(scratch: Path) -> bool:
 
 def check_machine(folder: Path, limits: Limits, seconds: float) -> None:
     """Raises OSError unless a notebook in `folder` gets what the limits promise it."""
-    shortage = _no_room(folder) or _low_limit(limits, seconds) or _no_processes()
-    if shortage:
-        raise OSError(
-            f"A notebook could not get a fair run, and was not marked: {shortage}. "
-            "Fix that, and run this again."
-        )
-
-
-def _no_room(folder: Path) -> str:
-    trial = folder / "trial"
     try:
-        trial.write_bytes(bytes(job.MAX_REPORT_BYTES))
+        (folder / "trial").write_bytes(bytes(protocol.MAX_REPORT_BYTES))
+        shortage = _low_limit(limits, seconds) or _no_processes()
     except OSError as error:
-        return f"{trial} cannot be written ({error.strerror}; see `df`, `ulimit -a` and TMPDIR)"
-    return ""
+        shortage = f"{folder} cannot be written ({error.strerror}; see `df`, `ulimit -a`, TMPDIR)"
+    if shortage:
+        raise OSError(f"A notebook was not marked, since {shortage}. Fix that, and run this again.")
 
 
 def _low_limit(limits: Limits, seconds: float) -> str:
@@ -132,7 +124,7 @@ def _low_limit(limits: Limits, seconds: float) -> str:
 
     memory = limits.megabytes * 10**6
     for kind, needed, unit, option in [
-        (resource.RLIMIT_FSIZE, job.MAX_FILE_BYTES, "bytes in a file", "-f"),
+        (resource.RLIMIT_FSIZE, protocol.MAX_FILE_BYTES, "bytes in a file", "-f"),
         (resource.RLIMIT_DATA, memory, "bytes of memory", "-d"),
         (resource.RLIMIT_AS, memory + RESERVED_BYTES, "bytes of virtual memory", "-v"),
         (resource.RLIMIT_NOFILE, MIN_OPEN_FILES, "open files", "-n"),

@@ -8,7 +8,7 @@ from queue import LifoQueue
 from typing import NamedTuple, TypeVar
 
 from uqcourse.grading.run.answer_key import AnswerKey
-from uqcourse.grading.run.job import Access, Limits
+from uqcourse.grading.run.protocol import Access, Limits
 from uqcourse.grading.run.runner import Run, Runner
 from uqcourse.grading.work import Code, Result
 from uqcourse.tasks import Assignment

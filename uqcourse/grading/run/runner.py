@@ -9,33 +9,18 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from uqcourse.grading.files import PACKAGE
-from uqcourse.grading.run import server
-from uqcourse.grading.run.job import (
-    JOB,
-    MAX_REPORT_BYTES,
-    READY,
-    REPORT,
-    SCRATCH,
-    START,
-    Access,
-    Call,
-    Ending,
-    Job,
-    Limits,
-    Report,
-    Step,
-    parse_report,
-    read_progress,
-)
+from uqcourse.grading.run import protocol, server
 from uqcourse.grading.run.limits import check_machine
+from uqcourse.grading.run.protocol import Access, Call, Ending, Job, Limits, Step, StepReport
 
 STATEMENT_LIMITS_PER_NOTEBOOK = 6  # all cells together get this many times one statement's time
 MAX_FULL_RUNS = 3  # after this many were stopped, only definitions are run
@@ -63,23 +48,12 @@ PRELOADS = {
 }
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """What all the processes of one notebook came to."""
 
-    reports: Mapping[Step, Report]
+    reports: Mapping[Step, StepReport]
     stopped: Mapping[Step, Ending]  # calls of answers, and of their other versions
-    incidents: Sequence[str]  # what was stopped in the cells
-
-
-@dataclass(frozen=True)
-class Process:
-    """What one process of a student's came to."""
-
-    reports: Mapping[Step, Report]
-    last_step: Step
-    ending: Ending
-    seconds: float
+    incidents: list[str]  # what was stopped in the cells
 
 
 class Runner:
@@ -91,26 +65,21 @@ class Runner:
         self._closed, self._lock = False, threading.Lock()
 
     def run(
-        self,
-        code: list[str],
-        calls: Sequence[Call],
-        data: Mapping[str, Path],
-        examples: bytes = b"",
+        self, code: list[str], calls: list[Call], data: Mapping[str, Path], examples: bytes = b""
     ) -> Run:
         """Runs the cells and calls the answers. Each process gets its own copy of `data`."""
-        job = Job(code, list(calls), self._limits, self._access, examples)
+        job = Job(code, calls, self._limits, self._access, examples)
         waiting = {Step(kind, n) for kind in ("answer", "versions") for n in range(len(calls))}
-        reports: dict[Step, Report] = {}
+        reports: dict[Step, StepReport] = {}
         stopped: dict[Step, Ending] = {}
         incidents: list[str] = []
         seconds = STATEMENT_LIMITS_PER_NOTEBOOK * self._limits.statement_seconds
         seconds += sum(call.seconds for call in calls)
         seconds_left = MAX_FULL_RUNS * seconds
         while waiting and seconds_left > 0 and len(incidents) < MAX_INCIDENTS:
-            process = self._process(job, data, seconds, waiting)
-            step, ending = process.last_step, process.ending
-            seconds_left -= process.seconds
-            reports |= process.reports
+            found, step, ending, spent = self._process(job, data, seconds, waiting)
+            seconds_left -= spent
+            reports |= found
             waiting -= reports.keys()
             if not waiting:
                 break
@@ -127,9 +96,8 @@ class Runner:
             else:
                 incidents.append("The notebook could not be run to its end.")
                 break
-            job = replace(job, skip=frozenset(skip))
-            if ending == Ending.TOTAL_TIME or len(incidents) >= MAX_FULL_RUNS:
-                job = replace(job, only_definitions=True)
+            is_short = ending == Ending.TOTAL_TIME or len(incidents) >= MAX_FULL_RUNS
+            job = replace(job, skip=skip, only_definitions=job.only_definitions or is_short)
         return Run(reports, stopped, incidents)
 
     def close(self) -> None:
@@ -150,26 +118,31 @@ class Runner:
 
     def _process(
         self, job: Job, data: Mapping[str, Path], seconds: float, waiting: set[Step]
-    ) -> Process:
+    ) -> tuple[dict[Step, StepReport], Step, Ending, float]:
+        """One process's reports, its last step, why it ended, and the seconds that it took."""
         with _folder_for(job, data) as folder:
             reply = self._ask_server(folder, seconds, "\n".join(job.code))
             if self._closed:
                 raise OSError("Marking was interrupted.")
-            start = (folder / START).read_text("utf-8") if (folder / START).exists() else "it ended"
+            start = (
+                (folder / protocol.START).read_text("utf-8")
+                if (folder / protocol.START).exists()
+                else "it ended"
+            )
             word, _, pid = start.partition(" ")
-            if not reply and word == READY:
+            if not reply and word == protocol.READY:
                 server.end_group(int(pid))
             reports = {r.step: r for r in _reports(folder, len(waiting)) if r.step in waiting}
             if not reply or len(reports) < len(waiting) or any(map(_troubled, reports.values())):
                 check_machine(folder, self._limits, seconds)
             if not reply:
                 raise OSError("The server that runs notebooks was killed. Run this again.")
-            if word != READY:
+            if word != protocol.READY:
                 raise OSError(f"The process that runs notebooks could not start ({start}).")
-            progress = read_progress(folder)
+            progress = protocol.read_progress(folder)
         ending, spent = json.loads(reply)
         ending = Ending.EXHAUSTED if progress.exhausted else Ending(ending)
-        return Process(reports, progress.step, ending, spent)
+        return reports, progress.step, ending, spent
 
     def _ask_server(self, folder: Path, seconds: float, code: str) -> str:
         """Its reply when the student's process is gone, or nothing if the server is."""
@@ -178,20 +151,16 @@ class Runner:
                 return ""
             self._server = self._server or _start_server("spawn" if self._spawn else "fork")
         assert self._server.stdin and self._server.stdout
-        preload = [
-            name for sign, names in PRELOADS.items() if re.search(sign, code) for name in names
-        ]
-        request = server.Request(
-            str(folder), seconds, self._limits.megabytes, preload, self._access
-        )
+        preload = [each for sign in PRELOADS if re.search(sign, code) for each in PRELOADS[sign]]
+        request = (str(folder), seconds, self._limits.megabytes, preload, self._access)
         try:
-            print(json.dumps(request), file=self._server.stdin, flush=True)
+            print(json.dumps(server.Request(*request)), file=self._server.stdin, flush=True)
             return self._server.stdout.readline()
         except (BrokenPipeError, ValueError):  # ValueError if `close` came first
             return ""
 
 
-def _troubled(report: Report) -> bool:
+def _troubled(report: StepReport) -> bool:
     outcomes = [outcome for attempt in report.attempts for outcome in attempt.outcomes]
     return bool(report.doubt) or any(outcome.kind == "error" for outcome in outcomes)
 
@@ -218,22 +187,23 @@ def _folder_for(job: Job, data: Mapping[str, Path]) -> Iterator[Path]:
     folder = Path(temporary.name)
     try:
         try:
-            (folder / SCRATCH).mkdir()
-            (folder / JOB).write_bytes(pickle.dumps(job))
+            (folder / protocol.SCRATCH).mkdir()
+            (folder / protocol.JOB).write_bytes(pickle.dumps(job))
         except OSError as error:
-            raise OSError(f"{folder / JOB} cannot be written ({error.strerror}).") from error
+            raise OSError(
+                f"{folder / protocol.JOB} cannot be written ({error.strerror})."
+            ) from error
         for name, path in data.items():
-            (folder / SCRATCH / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, folder / SCRATCH / name)
+            (folder / protocol.SCRATCH / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / protocol.SCRATCH / name)
         yield folder
     finally:
         with suppress(RecursionError):  # folders nested a thousand deep
             temporary.cleanup()
 
 
-def _reports(folder: Path, n_expected: int) -> Iterator[Report]:
-    with suppress(FileNotFoundError), (folder / REPORT).open("rb") as file:
+def _reports(folder: Path, n_expected: int) -> Iterator[StepReport]:
+    with suppress(FileNotFoundError), (folder / protocol.REPORT).open("rb") as file:
         for _ in range(n_expected):
-            report = parse_report(file.readline(MAX_REPORT_BYTES))
-            if report:
+            if report := protocol.parse_report(file.readline(protocol.MAX_REPORT_BYTES)):
                 yield report

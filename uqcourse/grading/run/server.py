@@ -21,8 +21,8 @@ from typing import NamedTuple
 import psutil
 
 from uqcourse.grading.run import child, confinement
-from uqcourse.grading.run.job import Access
 from uqcourse.grading.run.limits import watch
+from uqcourse.grading.run.protocol import Access
 
 SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
 

@@ -11,7 +11,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
-from difflib import SequenceMatcher
+from difflib import get_close_matches
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,12 +20,11 @@ import numpy as np
 
 from uqcourse.grading.run import kernel, statements
 from uqcourse.grading.run.bindings import Bindings, names_read_by
-from uqcourse.grading.run.job import Attempt, Call, Job
+from uqcourse.grading.run.protocol import Attempt, Call, Job
 from uqcourse.tasks.engine.calling import Outcome, call_all
 
 MAX_VERSIONS_PER_TASK = 12
 MIN_RECURSION_DEPTH = 1_000  # Python's default, which marking itself relies on
-SIMILAR_NAMES = 0.7  # difflib's ratio
 # What a student's own kernel may well have had: a name, a module, a file, a keyboard.
 LACKING = (NameError, ImportError, OSError, EOFError)
 
@@ -109,46 +108,33 @@ class Session:
         if changed and not doubt and outcomes[0].kind != "blank":
             doubt = f"It may use `{changed[0]}`, which another cell changes."
         attempts = [Attempt(outcomes)]
-        reused = self._bindings.reused_since(call.name)
-        if reused:
+        if reused := self._bindings.reused_since(call.name):
             attempts.append(Attempt(self._call(call, function, reused), "names as they were"))
         return attempts, doubt
 
-    def other_versions(self, call: Call) -> list[Attempt]:
+    def other_versions(self, call: Call) -> tuple[list[Attempt], str]:
         """Calls earlier definitions, renamed functions, and the answer with earlier helpers."""
-        answer, unanswered = self._bindings.answers.get(call.name), self._is_unanswered(call)
-        attempts: list[Attempt] = []
+        answer, attempts, doubt = self._bindings.answers.get(call.name), list[Attempt](), ""
+        is_unanswered = answer is None or "NotImplementedError" in names_read_by(answer)
         for name, function, cell in reversed(self._bindings.functions):
             if len(attempts) == MAX_VERSIONS_PER_TASK:
                 break
             if function is answer or "NotImplementedError" in names_read_by(function):
                 continue
-            origin = f"`{name}` of cell {cell}"
+            origin, parameters = f"`{name}` of cell {cell}", _parameters(function)
+            is_similar = call.name in name or bool(get_close_matches(name, [call.name], 1, 0.7))
+            is_alike = is_similar or sorted(parameters) == sorted(call.parameters)
+            fits = len(parameters) == len(call.parameters) and (is_alike or is_unanswered)
             if answer and name != call.name and name in names_read_by(answer):
                 if function is not self._namespace.get(name):
                     outcomes = self._call(call, answer, {name: function})
                     attempts.append(Attempt(outcomes, f"the answer with {origin}"))
-            elif name == call.name or (
-                name not in self._tasks and _may_be_renamed(name, function, call, unanswered)
-            ):
+            elif name == call.name or (fits and name not in self._tasks):
                 attempts.append(Attempt(self._call(call, function, {}), origin))
-        return attempts
-
-    def lookalike(self, call: Call) -> str:
-        """A function that nothing uses and that resembles the task's, but cannot be tried."""
-        if not self._is_unanswered(call):
-            return ""
-        for name, function, cell in self._bindings.functions:
-            parameters = _parameters(function)
-            is_spare = name not in self._tasks and name not in self._bindings.read
-            fits = _is_similar(name, call) or sorted(parameters) == sorted(call.parameters)
-            if is_spare and fits and parameters != call.parameters:
-                return f"`{name}` of cell {cell} may be the answer, with other arguments."
-        return ""
-
-    def _is_unanswered(self, call: Call) -> bool:
-        answer = self._bindings.answers.get(call.name)
-        return answer is None or "NotImplementedError" in names_read_by(answer)
+            is_unused = name not in self._tasks and name not in self._bindings.read
+            if is_unanswered and is_unused and is_alike and parameters != call.parameters:
+                doubt = f"{origin} may be the answer, with other arguments."
+        return attempts, doubt
 
     def _call(
         self, call: Call, function: Callable[..., Any], names: dict[str, Any]
@@ -162,9 +148,8 @@ class Session:
         if "error" in kinds:
             case = pickle.loads(call.cases)[kinds.index("error")]
             with self._bindings.replaced({}), np.errstate(all="ignore"):
-                cause = _cause_of_error(function, case)
-            if cause:
-                return cause
+                if cause := _cause_of_error(function, case):
+                    return cause
         if "blank" in kinds and call.name in self._unfinished:
             return "It has code beside the `raise`."
         parameters = _parameters(function)
@@ -195,26 +180,13 @@ def _cause_of_error(function: Callable[..., Any], case: tuple[Any, ...]) -> str:
         if isinstance(error, LACKING) or other_version or never_entered:
             return f"It raises {type(error).__name__}: {error}"
         return ""
-    if callable(result):
-        return ""
-    return f"It returns a {type(result).__name__}, which cannot be compared."
+    return "" if callable(result) else f"It returns a {type(result).__name__}."
 
 
 def _check_resources(error: BaseException) -> None:
     used_up = (errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno in used_up):
         raise Exhausted
-
-
-def _may_be_renamed(name: str, function: Callable[..., Any], call: Call, unanswered: bool) -> bool:
-    parameters = _parameters(function)
-    if len(parameters) != len(call.parameters):
-        return False
-    return unanswered or _is_similar(name, call) or parameters == call.parameters
-
-
-def _is_similar(name: str, call: Call) -> bool:
-    return call.name in name or SequenceMatcher(None, name, call.name).ratio() > SIMILAR_NAMES
 
 
 def _parameters(function: Callable[..., Any]) -> list[str]:

@@ -8,19 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from uqcourse.grading import work as records
 from uqcourse.grading.files import retire, save
-from uqcourse.grading.work import (
-    Code,
-    Doubt,
-    Item,
-    MisplacedAnswer,
-    Outline,
-    OwnCell,
-    Remark,
-    Result,
-    Student,
-    Work,
-)
+from uqcourse.grading.work import Code, Doubt, Item, Outline, OwnCell, Remark, Result, Student, Work
 from uqcourse.tasks.engine.judging import Verdict
 
 KEPT, ANSWER_KEYS, FORMAT = "kept", "answer_keys.json", 1
@@ -63,7 +53,9 @@ class Store:
         """The code that is stored under this work's key. Earlier releases stored none."""
         path = self.folder / f"{work.key}.json"
         stored = json.loads(path.read_bytes()).get("code") if path.exists() else None
-        return stored and Code(stored[0], tuple(MisplacedAnswer(*each) for each in stored[1]))
+        return stored and Code(
+            stored[0], tuple(records.MisplacedAnswer(*each) for each in stored[1])
+        )
 
     def withdraw(self, work: Work) -> None:
         """Moves the work to `backups/`."""

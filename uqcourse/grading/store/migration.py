@@ -15,7 +15,7 @@ from pathlib import Path
 
 from uqcourse.grading.files import key_of
 from uqcourse.grading.read.students import Owner, by_platform
-from uqcourse.grading.read.tables import from_text, legible, read_table
+from uqcourse.grading.read.tables import CsvTable, from_text, legible
 from uqcourse.grading.store import ANSWER_KEYS, Store
 from uqcourse.grading.store.sheets import HEADINGS, MARKING, TO_BE_CHECKED, Row, Sheet
 from uqcourse.grading.work import Doubt, Outline, Remark, Result, Student, Work
@@ -52,8 +52,7 @@ def _first_release(out: Path, named: Sequence[Assignment]) -> Iterator[Work]:
     """The work in grades.csv, marking.csv and record/, with each student's last upload last."""
     outlines = {"": Outline()} | {each.name: Outline.of(each) for each in named}
     answers = {(r["key"], r["item"]): legible(r["answer"]) for r in Sheet(out / MARKING).rows}
-    needed = {"student", "assignment", "status", "late", "file", "notes"}
-    table = read_table(out / "grades.csv", needed.issubset, ", ".join(sorted(needed)))
+    table = CsvTable.read(out / "grades.csv", "student", "assignment", "status", "file", "notes")
     rows = [dict(zip(table.headings, map(legible, cells), strict=False)) for cells in table.rows]
     for row in sorted(filter(lambda r: r["student"], rows), key=lambda r: _attempt(r["student"])):
         name, status, notes = row["assignment"], row["status"], row["notes"].replace("Late.", "")
@@ -62,7 +61,7 @@ def _first_release(out: Path, named: Sequence[Assignment]) -> Iterator[Work]:
             raise ValueError(f"{cause}. Give its tasks file once, with --assignment FILE.py.")
         outline = outlines.get(name) or outlines.setdefault(name, Outline.of(load_assignment(name)))
         label = from_text(row["student"])
-        work = Work(_student(label, row["file"] or notes), outline, late=row["late"] != "")
+        work = Work(_student(label, row["file"] or notes), outline, late=bool(row.get("late")))
         remarks = (Remark(notes.strip(), for_student=status != "graded"),) if notes.strip() else ()
         if status in ("missing", "unreadable"):
             yield replace(work, absence=status, notes=remarks)

@@ -7,15 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from uqcourse.grading.files import back_up, digest, listed, save, save_with_backup
-from uqcourse.grading.read.tables import (
-    Table,
-    as_text,
-    from_text,
-    legible,
-    number,
-    plain,
-    read_table,
-)
+from uqcourse.grading.read.tables import CsvTable, as_text, from_text, legible, number, plain
 from uqcourse.grading.store import KEPT, Store
 from uqcourse.grading.store.marks import Mark, Typed
 from uqcourse.grading.work import TOTAL, Work
@@ -52,9 +44,9 @@ class Sheet:
     def __init__(self, path: Path) -> None:
         if path.is_symlink() and not path.exists():
             raise ValueError(f"{path} is a link to {path.readlink()}, which is not there.")
-        table, headings = Table([]), HEADINGS[path.name].split()
+        table, headings = CsvTable([]), HEADINGS[path.name].split()
         if path.exists():
-            table = read_table(path, {"student", "item", "mark"}.issubset, "student, item and mark")
+            table = CsvTable.read(path, "student", "item", "mark")
         for name in headings:
             if table.headings.count(name) > 1:
                 raise ValueError(f"{path} has two columns called {name}. Rename one of them.")

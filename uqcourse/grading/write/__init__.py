@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uqcourse.grading.files import back_up, listed, retire, save, save_with_backup
-from uqcourse.grading.read.tables import Table, as_text, number, read_table
+from uqcourse.grading.read.tables import CsvTable, as_text, number
 from uqcourse.grading.store import Store
 from uqcourse.grading.store.marks import Mark
 from uqcourse.grading.store.sheets import Sheets
@@ -65,9 +65,9 @@ def _write_grades(path: Path, marks: Sequence[Mark]) -> list[str]:
         [as_text(COLUMNS[h](mark)) if h in COLUMNS else number(mark.earned(h)) for h in header]
         for mark in marks
     ]
-    table = Table(header, rows, start="")  # programs would find a byte-order mark in a heading
+    table = CsvTable(header, rows, start="")  # programs would find a byte-order mark in a heading
     try:
-        before = _totals(read_table(path, {"student", "total"}.issubset, "student and total"))
+        before = _totals(CsvTable.read(path, "student", "total"))
     except (FileNotFoundError, ValueError):
         before = {}
     falls = [
@@ -80,7 +80,7 @@ def _write_grades(path: Path, marks: Sequence[Mark]) -> list[str]:
     return listed({f"Totals fell since {copy}": falls})
 
 
-def _totals(table: Table) -> dict[tuple[str, str], float]:
+def _totals(table: CsvTable) -> dict[tuple[str, str], float]:
     cells = ([table.cell(row, h) for h in ("student", "assignment", "total")] for row in table.rows)
     return {(student, assignment): float(total or 0) for student, assignment, total in cells}
 

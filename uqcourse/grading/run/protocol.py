@@ -11,7 +11,7 @@ from uqcourse.tasks.engine.calling import Outcome
 JOB = "job"  # a pickled Job. Pickles travel only towards the student's process
 START = "start"  # READY and its id, or why it could not be confined; closed before any cell runs
 PROGRESS = "progress"  # what that process is doing now
-REPORT = "report"  # what it found, one Report to a line of JSON
+REPORT = "report"  # what it found, one StepReport to a line of JSON
 SCRATCH = "scratch"  # its working folder, and the only one that it may write in
 
 READY = "ready"
@@ -94,7 +94,7 @@ class Attempt(NamedTuple):
     origin: str = ""  # what was called, if not the answer as the notebook leaves it
 
 
-class Report(NamedTuple):
+class StepReport(NamedTuple):
     """What a student's process found in one step."""
 
     step: Step
@@ -112,15 +112,12 @@ def read_progress(folder: Path) -> Progress:
         return Progress(Step("start"), MAX_START_SECONDS)
 
 
-def parse_report(line: bytes) -> Report | None:
+def parse_report(line: bytes) -> StepReport | None:
     """A line of the report, or None if it is malformed. It is believed only about its results."""
     try:
         step, attempts, doubt = json.loads(line)
-        attempts = [
-            Attempt([Outcome(*fields) for fields in outcomes], str(origin))
-            for outcomes, origin in attempts
-        ]
-        return Report(_step(*step), attempts, str(doubt))
+        attempts = [Attempt([Outcome(*o) for o in some], str(origin)) for some, origin in attempts]
+        return StepReport(_step(*step), attempts, str(doubt))
     except (ValueError, TypeError, OverflowError, RecursionError):
         return None
 

@@ -123,7 +123,7 @@ def test_it_shows_only_what_is_saved_and_loses_no_text(open_notebook, out):
     def put_back_and_save():
         widget.get_by_role("button", name="Put it back").first.click()
         page.keyboard.press("Enter")
-        expect(widget.locator(".progress")).to_have_text("Saved")
+        expect(widget.locator(".saving")).to_have_text("Saved")
 
     for part in (widget.locator(".said"), widget.locator(".choice").last, comment):
         expect(part).to_be_in_viewport(ratio=1)

@@ -149,3 +149,10 @@ def test_two_reviews_of_one_student_are_told_apart(kit, inbox, out, again):
     marker._act(None, {"action": "ask", "arguments": [REVIEW], "step": 1}, None)
     assert "b: Middle ○" in marker.view["bar"]
     assert "b: Why? ○" in marker.view["bar"]
+
+
+def test_points_that_changed_while_they_were_open_are_not_kept_unseen(kit, out, again):
+    state = state_at(out, "b", "largest", "quick: Largest (largest)")
+    again(assignments=[kit.tasks_file(out.parent, ("np.max", "np.min"))])
+    state.do("keep")
+    assert ("graded again" in state.halt, standing(out, "b")) == (True, ("graded", 0))

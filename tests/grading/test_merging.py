@@ -198,3 +198,12 @@ def test_an_upload_is_retired_when_a_mark_changes_and_only_then(kit, out, merge)
     kit.type_in(out / "marking.csv", "b", mark="1")
     assert "gradebook.csv was out of date" in merge(out)[1]
     assert not (out / "gradebook.csv").exists()
+
+
+def test_a_copy_does_not_slip_back_a_zero_for_being_missing(kit, out, merge):
+    export = kit.export(out.parent, "Z,2,z")
+    merge(out, "--gradebook", export)
+    copy = shutil.copytree(out, out.with_name("copy"))
+    kit.type_in(copy / "overrides.csv", "Z_2", mark="0")
+    merge(out, "--from", copy, "--gradebook", export)
+    assert kit.uploaded(out) == [""]

@@ -69,7 +69,8 @@ class Student:
         return bool(self.unreadable) or (self.work.code, self.key) == ("percent", "max")
 
     def cell(self, key):
-        if self.key != key or not (self.work or self.total) or self.needs_review():
+        is_current = self.key == key if self.work else self.total
+        if not is_current or self.needs_review():
             return ""
         if self.total or self.written:
             return str(self.total[0] if self.total else self.points() + self.written[0])

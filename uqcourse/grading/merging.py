@@ -42,7 +42,11 @@ def merge(
             store.withdraw(work)
             messages.append(f"Withdrawn to backups: {work.student.label}.")
         set_work = names if gradebook or uploads.feedback else []
-        graded = conclude(store, set_work, gradebook, uploads, store.works, True, tasks_file)
+        for name in names:
+            if problem := _change_of_key(store, name, tasks_file, must_be_found=bool(set_work)):
+                store.answer_keys[name] = {}  # for this command, none of its marks is current
+                messages.append(f"The marks of {name} are unfinished: {problem}.")
+        graded = conclude(store, set_work, gradebook, uploads, store.works, add_up=True)
     return graded._replace(messages=messages + graded.messages)
 
 
@@ -59,7 +63,6 @@ def conclude(
     uploads: Uploads,
     latest: Collection[str],
     add_up: bool,
-    tasks_file: Path | None = None,
 ) -> Graded:
     """Writes the folder, and the uploads for the one assignment in `set_work`."""
     for name in set_work:
@@ -70,9 +73,8 @@ def conclude(
     if len(set_work) != 1:
         return graded._replace(refusal="An upload takes one assignment. Name it with --assignment.")
     marks = [mark for mark in graded.marks if mark.work.assignment.name == set_work[0]]
-    problem = _change_of_key(store, set_work[0], tasks_file)
     try:
-        graded.messages.extend(write_uploads(store.out, marks, gradebook, uploads, problem))
+        graded.messages.extend(write_uploads(store.out, marks, gradebook, uploads))
     except ValueError as error:
         return graded._replace(refusal=str(error))
     return graded
@@ -96,7 +98,7 @@ def _list_missing(store: Store, name: str, gradebook: Gradebook | None) -> None:
         store.withdraw(listed[key])
 
 
-def _change_of_key(store: Store, name: str, tasks_file: Path | None) -> str:
+def _change_of_key(store: Store, name: str, tasks_file: Path | None, must_be_found: bool) -> str:
     """Why the last run's answer key may no longer be the assignment's; empty if it is."""
     recorded = store.answer_keys.get(name, {})
     if "files" not in recorded:  # an earlier release graded it
@@ -104,7 +106,8 @@ def _change_of_key(store: Store, name: str, tasks_file: Path | None) -> str:
     places = [tasks_file] if tasks_file else [store.out / place for place in recorded["places"]]
     found = [place.resolve() for place in places if place.is_file()]
     if places and not found:
-        return f"{places[-1]} is not there to be checked, so give it with --assignment FILE.py"
+        problem = f"{places[-1]} is not there to be checked, so give it with --assignment FILE.py"
+        return problem if must_be_found else ""  # a marker need not have it
     folder = found[0].parent if found else CHECKS
     paths = {folder / path for path in recorded["files"]} | set(found[:1])
     if checksums(folder, paths) != recorded["files"]:

@@ -186,6 +186,7 @@ DOUBTED = {
     "return not indented": ({GAP: [gap(f"x = {RIGHT}") + "\nreturn x"]}, "not indented"),
     "no function": ({GAP: [KEEP, f"answer = {RIGHT}"]}, "outside the function"),
     "in a text cell": ({GAP: [gap("return 0"), text(f"```python\n{gap()}\n```")]}, "text cell"),
+    "body beside a wrong answer": ({GAP: [gap("return 0"), text(f"return {RIGHT}")]}, "outside"),
     "body in a text cell": ({GAP: [KEEP, text(f"return {RIGHT}")]}, "outside the function"),
     "passed when saved": ({GAP: [gap("return 0"), PASSED]}, "once passed"),
     "choice printed": ({CHOICE: [choice("print('c')")]}, "is printed"),

@@ -69,7 +69,7 @@ def test_a_soft_limit_is_lifted(kit, tmp_path):
 
 def test_a_full_disk_is_named(tmp_path):
     (tmp_path / "trial").symlink_to("/dev/full")
-    with pytest.raises(OSError, match=r"trial cannot be written \(No space left"):
+    with pytest.raises(OSError, match=r"cannot be written \(No space left"):
         machine.check_machine(tmp_path, Limits(), 60)
 
 

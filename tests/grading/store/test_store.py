@@ -54,7 +54,9 @@ def test_an_edit_to_any_file_of_the_key_holds_the_upload_back(kit, merge, tmp_pa
     for old, new in [("max", "min"), (", which)", ", 'min')"), ("key.best", "np.min")]:
         text = text.replace(old, new)
     kit.lay(tmp_path, {place: text})
-    assert "the answer key has changed" in merge(out, "--gradebook", export)[1]
+    assert "the answer key has changed" in merge(out)[1]
+    assert not (out / "gradebook.csv").exists()
+    merge(out, "--gradebook", export)
     assert kit.uploaded(out) == [""]
     kit.grade(inbox, out, export, assignments=[tasks])
     assert kit.uploaded(out) == ["3"]
@@ -65,6 +67,7 @@ def test_a_tasks_file_that_has_moved_must_be_shown_again(kit, merge, tmp_path):
     out, export = tmp_path / "out", kit.export(tmp_path, "A,1,a")
     kit.grade(inbox, out, assignments=[kit.tasks_file(tmp_path / "here")])
     shutil.rmtree(tmp_path / "here")
+    assert "unfinished" not in merge(out)[1]
     assert "give it with --assignment" in merge(out, "--gradebook", export)[1]
     for changes, cell in [([CORRECTED], ""), ([], "8")]:
         merge(out, "--gradebook", export, "--assignment", kit.tasks_file(tmp_path, *changes))

@@ -8,7 +8,7 @@ const SKELETON = `
     <div>
       <div data-pane="rubric"></div>
       <label>Mark <input name="give" inputmode="decimal" size="4" autocomplete="off">
-        of <span class="most"></span></label> <span class="progress quiet"></span>
+        of <span class="most"></span></label> <span class="saving quiet"></span>
       <textarea name="comment" rows="3" aria-label="Comment" placeholder="Comment"></textarea>
       <div data-pane="reuse"></div>
     </div>
@@ -114,7 +114,7 @@ function render({ model, el }) {
     drawUnsaved(view);
     const isSaved = !isBehind() && !view.halted;
     const progress = typing ? "Not saved yet: Enter saves it" : isSaved ? "Saved" : "Not saved yet";
-    root.querySelector(".progress").textContent = progress;
+    root.querySelector(".saving").textContent = progress;
     root.querySelector(".most").textContent = view.most;
     if (hadKeys && !root.contains(document.activeElement)) takeKeys();
   }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from uqcourse.grading.work import TOTAL, Doubt, Remark, Work
 
-EARLIER_KEY = "it was marked with another answer key or seed, so grade its download again"
+EARLIER_KEY = "it was not marked with the current answer key and seed"
 
 
 class Typed(NamedTuple):

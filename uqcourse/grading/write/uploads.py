@@ -44,10 +44,10 @@ class Uploads(NamedTuple):
 
 
 def write_uploads(
-    out: Path, marks: Sequence[Mark], gradebook: Gradebook | None, uploads: Uploads, problem: str
+    out: Path, marks: Sequence[Mark], gradebook: Gradebook | None, uploads: Uploads
 ) -> list[str]:
-    """Writes the uploads for one assignment's marks. A `problem` leaves all of them unfinished."""
-    reasons = {mark.work.key: problem or mark.unfinished for mark in marks}
+    """Writes the uploads for one assignment's marks. Returns what was left out, and why."""
+    reasons = {mark.work.key: mark.unfinished for mark in marks}
     marks_in: dict[int, list[Mark]] = defaultdict(list)
     findings, messages = defaultdict(list), []
     for mark in marks:

@@ -105,7 +105,9 @@ def test_the_handout_never_shares_a_folder_with_the_answers(desk, capsys):
 def test_inputs_that_never_change_stay_hidden_and_are_warned_of(kit, desk, capsys):
     kit.lay(desk, {"homework.py": TASKS.replace("(3, 10, 500)", "()")})
     assert main(HANDOUT.split()[1:]) == 0
-    assert re.search("since marking uses the same cases.*\n.*typed-in", capsys.readouterr().out)
+    assert re.search(
+        "no public examples. Inputs that are fixed.*\n.*typed-in", capsys.readouterr().out
+    )
 
 
 @pytest.mark.parametrize(

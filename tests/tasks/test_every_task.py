@@ -10,8 +10,8 @@ import pytest
 
 from uqcourse.tasks.engine.calling import call
 from uqcourse.tasks.engine.catalogue import assignment_names, load_assignment
+from uqcourse.tasks.engine.exercise import rubric_page
 from uqcourse.tasks.engine.judging import judge, mark
-from uqcourse.tasks.engine.worked import rubric_page
 
 ROOT = Path(__file__).parents[2]
 SEEDS = (0, 1, 2)

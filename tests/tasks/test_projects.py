@@ -12,7 +12,6 @@ from uqcourse.tasks import example
 from uqcourse.tasks.engine.calling import call
 from uqcourse.tasks.engine.catalogue import load_assignments
 from uqcourse.tasks.engine.judging import judge, mark
-from uqcourse.tasks.engine.tiers import measured, reached
 from uqcourse.working_copy.editions import COURSE
 
 OPEN = {task.name: task for each in load_assignments() for task in each.tasks if task.scoring}
@@ -24,7 +23,7 @@ every_open_step = pytest.mark.parametrize("task", OPEN.values(), ids=OPEN)
 
 def n_tiers(task, cases, system):
     results = [system(*case) for case in cases]
-    return len(reached(task.scoring, measured(task.scoring, cases, results)))
+    return len(task.scoring.reached(task.scoring.measured(cases, results)))
 
 
 @every_open_step

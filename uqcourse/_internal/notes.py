@@ -42,6 +42,8 @@ def as_bars(systems: Mapping[str, Mapping[str, float]] | None) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Note:
+    """A message in one of the `TONES`, with bar charts of any measures by system."""
+
     tone: str
     text: str
     bars: Mapping[str, Mapping[str, float]] | None = None
@@ -59,6 +61,7 @@ class Note:
         )
 
     def show(self) -> None:
+        """Display it below the current cell."""
         from IPython.display import display  # here, so that `import uqcourse` stays light
 
         display(self)

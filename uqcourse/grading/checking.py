@@ -83,9 +83,8 @@ def check(paths: Sequence[Path], assignments: Sequence[Assignment]) -> Checked:
     if not (scores or left_out):
         places = ", ".join(str(path.resolve()) for path in paths)
         raise ValueError(f"No exercise notebook in {places}. Name one, or run `uqcourse lab`.")
-    for (path, assignment, code), result in mark_all(
-        progress(work, "Checking"), seed(), Settings()
-    ):
+    results = mark_all(progress(work, "Checking"), seed(), Settings())
+    for (path, assignment, code), result in results:
         verdicts = {**result.verdicts, **dict(_unreadable(code, list(result.verdicts)))}
         tasks = [_task_score(task, verdicts[task.name]) for task in assignment.tasks]
         total = sum(task["score"] for task in tasks)
@@ -94,13 +93,9 @@ def check(paths: Sequence[Path], assignments: Sequence[Assignment]) -> Checked:
 
 
 def _task_score(task: Task, verdict: Verdict) -> TaskScore:
-    return TaskScore(
-        name=task.name,
-        score=verdict.points(task.points),
-        max_score=task.points,
-        status=verdict.status,
-        message=verdict.message,
-    )
+    name, score, most = task.name, verdict.points(task.points), task.points
+    status, message = verdict.status, verdict.message
+    return TaskScore(name=name, score=score, max_score=most, status=status, message=message)
 
 
 def table(scores: Sequence[Score]) -> Iterator[str]:

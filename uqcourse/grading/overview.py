@@ -22,9 +22,8 @@ TRACKS = {
 }
 CACHE = ".uqcourse-progress.json"
 BAR_CHARACTERS = 12
-OWN_MARK = re.compile(
-    r"(?m)^exercise\.review\(\W*(\w+)\W*,\s*(?:points\s*=\s*)?(\d*\.?\d+)\.?\s*\)"
-)
+MISSING = "not in your copy"
+OWN_MARK = re.compile(r"(?m)^exercise\.review\(\W*(\w+)\W*, *(?:points *= *)?(\d*\.?\d+)\.? *\)")
 
 
 class Step(NamedTuple):
@@ -42,30 +41,24 @@ class Step(NamedTuple):
     def to_do(self) -> str:
         """What to do next in it, or nothing if it is finished."""
         if self.lack or not self.notebook:
-            return (
-                f"{self.name} {self.lack}"
-                if self.lack
-                else f"run `uqcourse lab` to get {self.name}."
-            )
+            return f"{self.name} {self.lack or 'is not in your copy: run `uqcourse lab`.'}"
         if not self.statuses:
             lecture = f"read the lecture {self.name}, and then " * self.name[0].isdigit()
             return f"{lecture}start {self.notebook}."
         for task, status in zip(self.tasks, self.statuses, strict=True):
             if status != "passed":
                 return f"`{task}` in {self.notebook} ({status})."
-        for name in sorted(self.written.keys() - dict(self.own_marks)):
-            return f'answer in {self.notebook}, and mark it with `exercise.review("{name}")`.'
-        return ""
+        unmarked = [name for name in self.written if name not in dict(self.own_marks)]
+        call = f'`exercise.review("{unmarked[0]}")`' if unmarked else ""
+        return call and f"write the answer in {self.notebook}, and mark it with {call}."
 
     def row(self) -> str:
         """Its line in the overview."""
         most = sum(self.tasks.values())
         bar = ("█" * (BAR_CHARACTERS * self.points // most)).ljust(BAR_CHARACTERS, "·")
         marks = [f"written, by your own mark: {x:g}/{self.written[n]}" for n, x in self.own_marks]
-        remarks = (
-            ["needs PyTorch"] if self.lack else marks if self.notebook else ["not in your copy"]
-        )
-        return f"  {self.name:28} {bar} {self.points:>3}/{most:<3} {' '.join(remarks)}".rstrip()
+        remark = "needs PyTorch" if self.lack else " ".join(marks) if self.notebook else MISSING
+        return f"  {self.name:28} {bar} {self.points:>3}/{most:<3} {remark}".rstrip()
 
 
 def course_steps() -> Iterator[Step]:
@@ -84,9 +77,7 @@ def overview(steps: list[Step], folder: Path) -> Iterator[str]:
     folder = folder / "exercises" if (folder / "exercises").is_dir() else folder
     steps = _with_work(steps, folder)
     yield from (f"{p} cannot be read." for p in folder.glob("[!.]*.ipynb") if cell_texts(p) is None)
-    tracks = [
-        [s for n in names for s in steps if s.name.startswith(n)] for names in TRACKS.values()
-    ]
+    tracks = [[s for n in each for s in steps if s.name.startswith(n)] for each in TRACKS.values()]
     for title, track in zip(TRACKS, tracks, strict=True):
         yield from (title, *(step.row() for step in track))
     most = sum(sum(step.tasks.values()) for step in steps if step.notebook and not step.lack)
@@ -136,10 +127,8 @@ def _scores(texts: dict[Path, str], cache: Path) -> dict[Path | None, Any]:
 
         for score in check(new, load_assignments()).scores:
             statuses = [task["status"] for task in score["tasks"]]
-            known[keys[Path(score["notebook"])]] = {
-                "points": score["score"] or 0,
-                "statuses": statuses,
-            }
+            key = keys[Path(score["notebook"])]
+            known[key] = {"points": score["score"] or 0, "statuses": statuses}
         lasting = {k: known[k] for k in keys.values() if "timeout" not in known[k]["statuses"]}
         with suppress(OSError):  # a folder that cannot be written to only makes it slower
             cache.write_text(json.dumps(lasting), "utf-8")

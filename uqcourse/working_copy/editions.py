@@ -18,6 +18,8 @@ BEFORE_RECORDS = Path(__file__).with_name("first_edition.json")
 
 @dataclass
 class Changes:
+    """The files that `lay_out` wrote."""
+
     added: list[Path] = field(default_factory=list)
     refreshed: list[Path] = field(default_factory=list)  # these had not been edited
     beside: list[Path] = field(default_factory=list)  # new editions of edited ones

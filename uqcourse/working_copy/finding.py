@@ -22,6 +22,7 @@ def remember(folder: Path) -> None:
 
 
 def remember_address(address: str) -> None:
+    """Notes where JupyterLab serves the copy, so that a report can link to its lectures."""
     _write_note("last-address", address.encode())
 
 

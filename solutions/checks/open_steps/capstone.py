@@ -162,9 +162,11 @@ SCORING = Scoring(
             2,
             below={"card error": 0.027, "excess NLL": 0.2},
             advice={
-                "card error": "The audit file holds training rows, which flatter both the fit and "
-                "the card (step 1). And new rows need not be as easy as old ones (step 4).",
-                "excess NLL": "No temperature fixes columns that are in the wrong order (step 2).",
+                "card error": "The accuracy that you state is not the one to expect. Two things "
+                "can cause that: training rows in the audit file (step 1), and new rows that are "
+                "easier or harder than the old ones (step 4).",
+                "excess NLL": "A large fault is left. The measures below show which one. Columns "
+                "in the wrong order (step 2) cost the most.",
             },
         ),
         Tier(

@@ -119,8 +119,8 @@ SCORING = Scoring(
                 "interval score": "That is no better than one band for all flights. If your model "
                 "is flexible, it may be fitting noise, or following the day column beyond the "
                 "days that it has seen. The hour alone gains several percent.",
-                "coverage": "Quantiles fitted to some rows cover those better than new ones, the "
-                "more so the fewer they are. Widen them, or correct them as in step 3.",
+                "coverage": "Too many delays fall outside your intervals. Measure that on "
+                "flights that you did not fit to, and correct it as in step 3.",
                 "from 17:00": "Delays pile up through the day, so the evening needs a wider band.",
             },
         ),
@@ -136,8 +136,8 @@ SCORING = Scoring(
             "Is narrow",
             3,
             below={"interval score": 0.942},
-            advice="The hour is not all that you know. Look at the delays by each weather column, "
-            "and let the band widen with those that matter. Small groups are noisy.",
+            advice="The intervals could fit each flight more closely. Both the hour and the "
+            "weather help to predict a delay. But a model that is too flexible fits noise.",
         ),
     ),
 )

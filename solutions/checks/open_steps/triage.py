@@ -100,8 +100,8 @@ SCORING = Scoring(
             2,
             below={"broken promises": 0.28, "cost": 0.95},
             advice={
-                "broken promises": "A threshold at which the labelled rows just keep the promise "
-                "breaks it on new rows half the time. Leave a wider margin (step 4).",
+                "broken promises": "In too many shops, your answers hold more errors than were "
+                "promised. Answer fewer photographs: step 4 shows how wide a margin luck needs.",
                 "cost": "That is no better than giving every photograph to a person. Do you answer "
                 "hardly any, or many that are wrong?",
             },
@@ -111,8 +111,8 @@ SCORING = Scoring(
             2,
             below={"ECE": 0.045, "cost": 0.85},
             advice={
-                "ECE": "Each shop's networks are too sure, by a different amount. Fit a "
-                "temperature for each shop, after any averaging, and report what it gives.",
+                "ECE": "Your confidences do not match how often you are right. Each shop's "
+                "networks need a calibration of their own, after any averaging.",
                 "cost": "You pass too many photographs to a person. Is your margin very wide?",
             },
         ),
@@ -123,9 +123,9 @@ SCORING = Scoring(
             advice={
                 "broken promises": "That is well over one shop in ten. Widen the margin a little, "
                 "and check that your confidences are calibrated near 1, where it matters.",
-                "cost": "The three networks together rank better than one. And a count of a few "
-                "errors is a noisy guide that needs a wide margin, while calibrated confidences "
-                "say how many errors to expect among the new rows themselves.",
+                "cost": "You could safely answer more. Two ideas, if you do not use them yet: "
+                "the three networks together rank better than one, and calibrated confidences "
+                "predict the errors more precisely than a count of a few can.",
             },
         ),
     ),

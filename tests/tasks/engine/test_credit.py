@@ -109,7 +109,10 @@ def test_advice_is_about_the_measure_that_was_missed_and_a_later_tier_says_that_
     first = Tier("Both", 2, below={"error": 2, "bias": 0.1}, advice={"error": "E!", "bias": "B!"})
     tiers = (first, Tier("Unbiased", 3, below={"bias": 0.5}))
     said = mark(replace(LINE, scoring=replace(LINE.scoring, tiers=tiers)), np.ones_like, 1).message
-    assert said.endswith("met, but it needs the tiers above (0/3)\nE!")
+    assert said.startswith("Not yet. `error` must be below 2, and is ")
+    assert said.split("\n")[1] == "E!"
+    assert "B!" not in said
+    assert said.endswith("met, but it needs the tiers above (0/3)")
 
 
 def test_the_picture_puts_the_answer_beside_the_baselines():

@@ -15,28 +15,9 @@ from uqcourse.tasks import Assignment
 from uqcourse.tasks.engine.catalogue import is_of_course
 from uqcourse.working_copy.editions import CHECKS
 
-SETUP = """#!/usr/bin/env bash
-# Gradescope runs this once. Its image's Python is too old, so uv brings another.
-set -euo pipefail
-cd "${{AUTOGRADER:-/autograder}}"
-if ! python3 -m pip --version || ! python3 -c 'import ctypes; ctypes.CDLL("libseccomp.so.2")'; then
-    apt-get update
-    apt-get install -y python3-pip libseccomp2
-fi
-python3 -m pip install --quiet --target tools uv
-UV_PYTHON_INSTALL_DIR="$PWD/python" tools/bin/uv venv --python {python} env
-tools/bin/uv pip install --python env --compile-bytecode -r source/requirements.txt{options}
-env/bin/python -m compileall -q source/package
-"""
-RUN = """#!/usr/bin/env bash
-cd "${{AUTOGRADER:-/autograder}}"
-export PYTHONPATH="$PWD/source/package"
-exec env/bin/python -m uqcourse grade submission --gradescope --out results --jobs 1 {options}
-"""
-
 
 def write_autograder(assignment: Assignment, path: Path, seed: int | None, sandbox: bool) -> int:
-    """Returns the seed, which is the same for every student."""
+    """Write the zip. Returns the seed, which is the same for every student."""
     seed = secrets.randbits(63) if seed is None else seed
     files, name = dict(_package()), assignment.name
     AnswerKey(assignment, seed)  # refuses one that could not be marked, and opens all its files
@@ -55,12 +36,16 @@ def write_autograder(assignment: Assignment, path: Path, seed: int | None, sandb
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     torch = " --torch-backend cpu" if "torch" in assignment.needs else ""
     texts = {
-        "setup.sh": SETUP.format(python=python, options=torch),
-        "run_autograder": RUN.format(options=shlex.join(options)),
+        "setup.sh": _script("setup.sh", torch).replace("@PYTHON@", python),
+        "run_autograder": _script("run_autograder", shlex.join(options)),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(assignment)),
     }
     save(path, zipped({name: text.encode() for name, text in texts.items()} | files))
     return seed
+
+
+def _script(name: str, options: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8").replace("@OPTIONS@", options)
 
 
 def _package() -> Iterator[tuple[str, bytes]]:

@@ -1,7 +1,7 @@
 """Chooses each task's public examples, and writes the module that checks a student on them."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields
 
@@ -15,6 +15,7 @@ OTHER_SEEDS = range(10)
 TRIED_SEEDS, LEARNT_SEEDS = 20, 15  # to see whether typed-in results would pass
 MAX_EXAMPLES = 2
 MAX_EXAMPLE_CHARACTERS = 50_000
+WHY_NONE = "Inputs that are fixed, large, private or scored stay hidden. Give some in `examples`."
 MODULE = '''"""The public checks. Keep this file beside the notebook."""
 
 from numpy import array, inf, nan
@@ -27,6 +28,7 @@ exercise = Checks(
 
 
 def public_tasks(assignment: Assignment) -> list[Public]:
+    """What students may know of each task."""
     with assignment.at_home():
         drawn = {task.name: _drawn_examples(task) for task in assignment.tasks}
     if _reads_private_files(assignment):  # the inputs may be rows of one
@@ -37,6 +39,7 @@ def public_tasks(assignment: Assignment) -> list[Public]:
 
 
 def as_module(tasks: Sequence[Public]) -> str:
+    """The source of the module that holds the public checks."""
     lines = []
     for task in tasks:
         values = {field.name: getattr(task, field.name) for field in fields(task)}
@@ -48,16 +51,22 @@ def as_module(tasks: Sequence[Public]) -> str:
     return MODULE.format("".join(lines))
 
 
-def why_no_examples(assignment: Assignment, task: Task) -> str:
-    if task.name in assignment.examples:
-        return "you gave an empty list"
-    if task.scoring:
-        return "it has tiers"
-    if _reads_private_files(assignment):
-        return "the assignment reads a private file"
-    with assignment.at_home():
-        are_writable = any(_texts(task.cases(PUBLIC_SEED)))
-    return "marking uses the same cases" if are_writable else "its cases are not small plain values"
+def described(assignment: Assignment, tasks: Sequence[Public]) -> Iterator[str]:
+    """Tell the instructor what each task's public check shows, and warn of a weak task."""
+    for task, public in zip(assignment.tasks, tasks, strict=True):
+        if public.results:
+            yield f"  {task.name}: public examples, with their results: {len(public.examples)}."
+        elif public.examples:
+            yield f"  {task.name}: students can check only that it gives a result."
+        else:
+            yield f"  {task.name}: no public examples. {WHY_NONE}"
+        with assignment.at_home():
+            repeated = what_repeats(task)
+        if repeated:
+            yield (
+                f"    Warning: typed-in results would pass. {TRIED_SEEDS} seeds gave few "
+                f"{repeated}. Draw an argument that has many values and changes the result."
+            )
 
 
 def what_repeats(task: Task) -> str:

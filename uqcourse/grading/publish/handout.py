@@ -1,6 +1,5 @@
 """Checks a worked notebook against its tasks file, and writes the folder that students get."""
 
-import ast
 import inspect
 import io
 import re
@@ -12,40 +11,31 @@ from nbformat import NotebookNode
 
 from uqcourse.grading.files import save
 from uqcourse.grading.publish.blank import blank_of
-from uqcourse.grading.publish.examples import (
-    TRIED_SEEDS,
-    as_module,
-    public_tasks,
-    what_repeats,
-    why_no_examples,
-)
-from uqcourse.grading.publish.leaks import check_data, tests_in
+from uqcourse.grading.publish.examples import as_module, described, public_tasks
 from uqcourse.grading.read.handouts import PLACEHOLDER, asks, is_heading
-from uqcourse.grading.read.notebooks import Notebook, parsed, read_notebook
+from uqcourse.grading.read.notebooks import Notebook, answers_in, read_notebook
 from uqcourse.grading.run import confinement
 from uqcourse.grading.run.pool import Settings, mark_all
 from uqcourse.grading.work import Code
 from uqcourse.tasks import Assignment
-from uqcourse.tasks.engine.public import Public
 
 TRIAL_SEEDS = (0, 1)
 OPENING = re.compile(r"(?m)^exercise *= *[\w.]*Exercise\(.*\).*$")
 
 
 def write_handout(assignment: Assignment, worked_path: Path, out: Path) -> list[str]:
-    """Returns what the instructor should know. Nothing is written unless every check passes."""
+    """Write the handout if every check passes. Returns what the instructor should know."""
     data = assignment.data_files
     module = re.sub(r"\W|^(?=\d)", "_", f"{assignment.name}_checks")
-    check_data(assignment)
+    _check_data(assignment)
     worked = _read(worked_path)
     blank = blank_of(worked)
-    code = _as_handed_in(blank).code
-    warnings = [*tests_in(code, assignment), *_other_parameters(code, assignment)]
+    warnings = list(_tests_in(_as_handed_in(blank).code, assignment))
     _name_answer_cells(blank, assignment)
     _add_checks(blank, assignment, module)
     _try_out(assignment, _as_handed_in(worked), _as_handed_in(blank))
     tasks = public_tasks(assignment)
-    about_checks = list(_about_checks(assignment, tasks))
+    remarks = [*described(assignment, tasks), *warnings]
     files = {name: path.read_bytes() for name, path in data.items()} | {
         f"{assignment.name}.ipynb": f"{nbformat.writes(blank)}\n".encode(),
         f"{module}.py": as_module(tasks).encode(),
@@ -55,8 +45,7 @@ def write_handout(assignment: Assignment, worked_path: Path, out: Path) -> list[
         save(out / name, content)
     return [
         f"The worked notebook earns all {assignment.max_score} autograded points, the blank none.",
-        *about_checks,
-        *warnings,
+        *remarks,
         f"Hand out {out}: {', '.join(sorted({name.split('/')[0] for name in files}))}",
     ]
 
@@ -134,9 +123,8 @@ def _try_out(assignment: Assignment, worked: Notebook, blank: Notebook) -> None:
                 if is_worked and verdict.status != "passed":
                     doubts = [doubt.text for doubt in result.doubts if doubt.item == task.name]
                     lines = [f"The worked notebook fails {task.name}.", verdict.message, *doubts]
-                    advice = "A file that it reads must be named in the assignment's `data`."
                     if re.search("FileNotFoundError|PermissionError", " ".join(lines)):
-                        lines.append(advice)
+                        lines.append("Name each file that it reads in the assignment's `data`.")
                     raise ValueError("\n".join(lines))
                 if not is_worked and (result.points(task) or verdict.status == "passed"):
                     raise ValueError(
@@ -161,35 +149,31 @@ def _check_folder(out: Path, names: Sequence[str], worked: Path, assignment: Ass
         raise ValueError(f"{out} holds {others[0]}, which is not part of the handout. Move it.")
 
 
-def _about_checks(assignment: Assignment, tasks: Sequence[Public]) -> Iterator[str]:
-    for task, public in zip(assignment.tasks, tasks, strict=True):
-        if public.results:
-            shown = f"public examples, with their results: {len(public.examples)}."
-        elif public.examples:
-            shown = "students can check only that it gives a result."
-        else:
-            reason = why_no_examples(assignment, task)
-            shown = f"no public examples, since {reason}. You can give some in `examples`."
-        yield f"  {task.name}: {shown}"
-        with assignment.at_home():
-            repeated = what_repeats(task)
-        if repeated:
-            yield (
-                f"    Warning: typed-in results would pass. {TRIED_SEEDS} seeds gave few "
-                f"{repeated}. Draw an argument that has many values and changes the result."
-            )
+def _check_data(assignment: Assignment) -> None:
+    """Refuse a data file that holds an answer: a module, or a worked notebook in any form."""
+    for name, path in assignment.data_files.items():
+        text = path.read_text("utf-8", errors="replace")
+        if "BEGIN SOLUTION" in text:
+            raise ValueError(f"`data` would hand out {name}, which holds a worked solution.")
+        is_module = path.suffix == ".py"  # which may hold a stub
+        defined = dict(answers_in(text)) if is_module else re.findall(r"def +(\w+)\(", text)
+        for task in assignment.tasks:
+            function = inspect.unwrap(getattr(task.reference, "func", task.reference))
+            source = inspect.getfile(function) if inspect.isfunction(function) else ""
+            if task.name in defined or Path(source).resolve() == path.resolve():
+                raise ValueError(
+                    f"`data` would hand out {name}, which holds the answer to {task.name}. "
+                    "Move it to a file or a folder that `data` does not name."
+                )
 
 
-def _other_parameters(code: Sequence[str], assignment: Assignment) -> Iterator[str]:
-    modules = filter(None, (parsed(re.sub(r"(?m)^[%!].*", "", cell)) for cell in code))
-    stubs = {
-        s.name: s.args for each in modules for s in each.body if isinstance(s, ast.FunctionDef)
-    }
-    for task in assignment.tasks:
-        theirs = [each.arg for each in stubs[task.name].args] if task.name in stubs else []
-        ours = list(inspect.signature(task.reference).parameters)[: len(theirs)]
-        if ours != theirs[: len(ours)]:
-            yield (
-                f"Feedback on {task.name} will name the reference's ({', '.join(ours)}), but "
-                f"students see ({', '.join(theirs)}). Give the reference the stub's names."
-            )
+def _tests_in(code: Sequence[str], assignment: Assignment) -> Iterator[str]:
+    """Warns of each that stays in the blank. One that shows a whole answer is an error."""
+    advice = "To hide it, put it between `### BEGIN HIDDEN TESTS` and `### END HIDDEN TESTS`."
+    for number, cell in enumerate(code, 1):
+        for task in assignment.tasks:
+            call = rf"(?<!def )\b{task.name}\("
+            if re.search(rf"{call}\)(\.\w+\(\))* *==|== *{call}\)", cell):
+                raise ValueError(f"Cell {number} gives away the answer to {task.name}. {advice}")
+            if "assert" in cell and re.search(call, cell):
+                yield f"Students will see the test of {task.name} in cell {number}. {advice}"

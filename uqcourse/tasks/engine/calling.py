@@ -9,7 +9,7 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -22,7 +22,6 @@ from uqcourse.tasks.engine.forbidding import watching_for
 MAX_RESULT_VALUES = 1_000_000
 MAX_TEXT_CHARACTERS = 600
 MAX_LINE_CHARACTERS = 200
-REFUSED = "refuses what you gave it"
 
 
 class Outcome(NamedTuple):
@@ -76,10 +75,7 @@ def call_all(
                 return
 
     try:
-        if seconds is None:
-            run()
-        else:
-            within(seconds, run)
+        run() if seconds is None else within(seconds, run)
     except TimeUp:
         del outcomes[len(cases) - 1 :]  # the time can run out just as the last call returns
         outcomes.append(Outcome("timeout"))
@@ -98,7 +94,7 @@ def call(function: Callable[..., Any], arguments: Case) -> Outcome:
         try:
             value = plain(function(*given))
             warning = str(warned[0].message)[:MAX_LINE_CHARACTERS] if warned else ""
-            changed = (at for at, old in enumerate(arguments) if _differ(old, given[at]))
+            changed = (i for i, x in enumerate(given) if _contents(x) != _contents(arguments[i]))
             return Outcome("value", value, warning, printed.getvalue(), next(changed, None))
         except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
@@ -110,17 +106,16 @@ def call(function: Callable[..., Any], arguments: Case) -> Outcome:
             return Outcome("error", type(error).__name__, detail, printed.getvalue())
 
 
-def _differ(old: Any, new: Any) -> bool:
-    """Whether the numbers in an array, a list or a network have changed."""
-    if hasattr(old, "state_dict"):
-        old, new = list(old.state_dict().values()), list(new.state_dict().values())
-    if isinstance(old, list | tuple):
-        return len(old) != len(new) or any(map(_differ, old, new))
-    if (isinstance(old, np.ndarray | Real) and np.asarray(old).dtype != object) or hasattr(
-        old, "detach"
-    ):
-        return as_array(old).tobytes() != as_array(new).tobytes()
-    return False
+def _contents(value: Any) -> Any:
+    """The numbers in an array, a list or a network, in a form that can be compared."""
+    with suppress(Exception):  # an unusual argument must not fail the answer
+        if hasattr(value, "state_dict"):
+            value = list(value.state_dict().values())
+        if isinstance(value, list | tuple):
+            return list(map(_contents, value))
+        if hasattr(value, "shape") or isinstance(value, Real):
+            return as_array(value).astype(float).tobytes()
+    return None
 
 
 def _refusal(error: BaseException) -> str:
@@ -132,7 +127,8 @@ def _refusal(error: BaseException) -> str:
             finding = re.split(r"[.;] ", str(error))[0].rstrip(".")
             names, _, _, values = inspect.getargvalues(frame)
             given = [f"`{name}` {_outline(values[name])}" for name in names if name in values]
-            return f"`{frame.f_code.co_qualname}` {REFUSED}. {finding}. It got {', '.join(given)}."
+            name, got = frame.f_code.co_qualname, ", ".join(given)
+            return f"`{name}` refuses what you gave it. {finding}. It got {got}."
     return ""
 
 

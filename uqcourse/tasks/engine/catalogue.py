@@ -35,7 +35,7 @@ def load_assignment(name: str) -> Assignment:
         return _from_file(name)
     if name not in _course_files():
         raise ValueError(f"No exercise is called {name!r}. Known: {', '.join(assignment_names())}.")
-    return _from_course_file(name)
+    return _from_course_file(str(_course_files()[name]))
 
 
 def load_assignments(names: Sequence[str] = ()) -> list[Assignment]:
@@ -63,11 +63,6 @@ def draw_examples(task: Task) -> list[Case]:
     return [tuple(case) for case in task.cases(seed() + 1)]
 
 
-@cache
-def _from_course_file(name: str) -> Assignment:
-    return _from_file(str(_course_files()[name]))
-
-
 def _from_file(path: str) -> Assignment:
     home = Home(Path(path))
     try:
@@ -83,3 +78,6 @@ def _from_file(path: str) -> Assignment:
         raise ValueError(f"{path} gives the same name to two tasks or written answers.")
     home.used.update(home.data(assignment.data).values())
     return replace(assignment, home=home)
+
+
+_from_course_file = cache(_from_file)  # an instructor's file may be edited, so it is read afresh

@@ -49,10 +49,12 @@ def same(actual: Any, expected: Any, tolerance: float) -> bool:
 
 
 def close(got: Array, wanted: Array, tolerance: float) -> Array:
+    """Which entries agree. A tenth of the relative tolerance is allowed as an absolute error."""
     return np.isclose(got, wanted, rtol=tolerance, atol=tolerance / 10, equal_nan=True)
 
 
 def as_numbers(value: Any) -> Array | None:
+    """The value as an array of numbers, or None if it is anything else."""
     try:
         array = as_array(value) if hasattr(value, "detach") else np.asarray(value)
     except (ValueError, RuntimeError):  # ragged, or holding tensors that track gradients

@@ -1,7 +1,8 @@
 """The two ways to earn part of a task's points: groups of cases, and tiers of a score."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -72,3 +73,15 @@ class Scoring:
         for tier in self.tiers:
             if not (tier.below or tier.above):
                 raise ValueError(f"The tier {tier.title!r} needs a limit, in `below` or `above`.")
+
+    @np.errstate(all="ignore")
+    def measured(self, cases: Sequence[Case], results: Sequence[Any]) -> dict[str, float]:
+        """Each measure of a system's results, averaged over the cases."""
+        pairs = zip(cases, results, strict=True)
+        each = [self.measure(result, getattr(case, "truth", None)) for case, result in pairs]
+        names = dict.fromkeys(name for numbers in each for name in numbers)
+        return {name: float(np.mean([n[name] for n in each if name in n])) for name in names}
+
+    def reached(self, numbers: Mapping[str, float]) -> list[Tier]:
+        """The tiers that these measures earn."""
+        return list(takewhile(lambda tier: not tier.missed(numbers), self.tiers))

@@ -27,6 +27,8 @@ class Mistake:
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
+    """One function for a learner to write, and how to check it."""
+
     name: str  # of the learner's function; unique in the course
     title: str
     points: int
@@ -49,9 +51,7 @@ class Task:
 
     def __post_init__(self) -> None:
         if callable(self.forbidden):
-            raise ValueError(
-                f"`forbidden` of task {self.name} must be a tuple. Is a comma missing?"
-            )
+            raise ValueError(f"`forbidden` of {self.name} must be a tuple. Is a comma missing?")
         for tool in self.forbidden:
             watched_name(tool)  # refuses a guard that would do nothing
         if self.groups and self.scoring:
@@ -62,9 +62,11 @@ class Task:
 
     @property
     def groups(self) -> Sequence[Group]:
+        """The groups of cases that earn partial credit, if it has any."""
         return () if callable(self.inputs) else self.inputs
 
     def cases(self, seed: int) -> list[Case]:
+        """The arguments of each call. The same seed always gives the same ones."""
         rng = np.random.default_rng([seed, zlib.crc32(self.name.encode())])
         if callable(self.inputs):
             return list(self.inputs(rng))
@@ -80,6 +82,7 @@ class Task:
 
     @property
     def forbidden_names(self) -> list[str]:
+        """The names under which the `forbidden` functions run."""
         return [watched_name(tool) for tool in self.forbidden]
 
 
@@ -93,11 +96,14 @@ class Written:
 
     @property
     def points(self) -> int:
+        """The most points that it can earn."""
         return len(self.rubric)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Assignment:
+    """The tasks and the written answers of one notebook."""
+
     name: str  # the notebook's file name without .ipynb
     title: str
     tasks: tuple[Task, ...]
@@ -116,6 +122,7 @@ class Assignment:
 
     @property
     def data_files(self) -> dict[str, Path]:
+        """The files that students get, by their paths from the tasks file."""
         return self.home.data(self.data) if self.home else {}
 
     def at_home(self) -> AbstractContextManager[None]:
@@ -128,6 +135,7 @@ class Assignment:
         return sum(task.points for task in self.tasks)
 
     def task(self, name: str) -> Task:
+        """The task of that name. An unknown name raises an error that lists the known ones."""
         for task in self.tasks:
             if task.name == name:
                 return task

@@ -1,8 +1,9 @@
 """What a learner calls in an exercise notebook: check, hint, review and progress."""
 
+import inspect
+import json
 import os
-import sys
-import traceback
+import re
 from collections import Counter
 from typing import Any
 
@@ -11,11 +12,11 @@ from uqcourse._internal.extras import require
 from uqcourse._internal.notes import TONES, Note
 from uqcourse.claims import seed
 from uqcourse.tasks.engine.catalogue import is_of_course, load_assignment
-from uqcourse.tasks.engine.definition import Assignment, Task
+from uqcourse.tasks.engine.definition import Assignment, Task, Written
 from uqcourse.tasks.engine.judging import Verdict, mark
 from uqcourse.tasks.engine.showing import TONE_OF
 from uqcourse.tasks.engine.stale_cells import cell_watcher
-from uqcourse.tasks.engine.worked import rubric_page, solution_page
+from uqcourse.working_copy.editions import COURSE
 
 
 class Exercise:
@@ -84,8 +85,7 @@ class Exercise:
         score, lines = 0, []
         for task in self.assignment.tasks:
             verdict = self._mark(task)
-            status = verdict.status
-            points = verdict.points(task.points)
+            status, points = verdict.status, verdict.points(task.points)
             score += points
             sign = TONES[TONE_OF[status]][0]
             lines.append(f"  {sign} {task.title} (`{task.name}`): {status}, {points}/{task.points}")
@@ -120,9 +120,41 @@ class Exercise:
         return TONE_OF[verdict.status]
 
 
+def solution_page(assignment: Assignment, task: Task) -> str:
+    """A task's worked solution, in Markdown. It is empty for a private assignment."""
+    source = _worked_cell(assignment, task.name) if is_of_course(assignment) else ""
+    code = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", source).rstrip()
+    parts = [f"```python\n{code}\n```", task.praise, "Now close this, and write it yourself."]
+    return _folded("Still stuck? Open the worked solution", parts) if code else ""
+
+
+def rubric_page(assignment: Assignment, written: Written) -> str:
+    """A written answer's rubric and a model answer, in Markdown."""
+    if not is_of_course(assignment):
+        raise ValueError("This assignment keeps its rubric private. Your marker will apply it.")
+    parts = [
+        "Give yourself one point for each of these that your answer does.",
+        "\n".join(f"- {line}" for line in written.rubric),
+        f"**A model answer.** {_worked_cell(assignment, written.name)}",
+        "Then put your score in place of `None` in this cell, and run it again.",
+    ]
+    return _folded("Write yours, then open the rubric and a model answer", parts)
+
+
+def _folded(title: str, parts: list[str]) -> str:
+    """Closed until it is clicked, so that Run All gives nothing away."""
+    return "\n\n".join([f"<details><summary><b>{title}</b></summary>", *parts, "</details>"])
+
+
+def _worked_cell(assignment: Assignment, cell_id: str) -> str:
+    path = COURSE / "solutions" / f"{assignment.name}.ipynb"  # the start page has none
+    cells = json.loads(path.read_bytes())["cells"] if path.is_file() else []
+    return "".join(text for cell in cells if cell["id"] == cell_id for text in cell["source"])
+
+
 def _callers_names() -> dict[str, Any]:
     """The globals of the notebook, which is the nearest caller outside this package."""
-    scopes = (frame.f_globals for frame, _ in traceback.walk_stack(sys._getframe()))
+    scopes = (caller.frame.f_globals for caller in inspect.stack(context=0))
     return next(names for names in scopes if names.get("__package__") != __package__)
 
 

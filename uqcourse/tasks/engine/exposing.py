@@ -46,7 +46,14 @@ def expose(
             if array is None or array.size > MAX_INPUT_VALUES or not np.isfinite(array).all():
                 return f"`{parameter}` must hold finite numbers, {MAX_INPUT_VALUES:,} at most."
             found.append(array if array.ndim else array.item())
-        return objection(tuple(found), *case) or _agreement(faulty, right, tuple(found), tolerance)
+        if why_not := objection(tuple(found), *case):
+            return why_not
+        theirs, truth = call(faulty, tuple(found)), call(right, tuple(found))
+        if truth.kind != "value":
+            return "That input has no right result, so it cannot show a wrong one."
+        if theirs.kind == "value" and same(theirs.value, truth.value, tolerance):
+            return f"There your colleague's function gives `{shown(theirs.value)}`, which is right."
+        return None
 
     return Task(
         name=name,
@@ -60,14 +67,3 @@ def expose(
         mistakes=mistakes,
         praise=praise,
     )
-
-
-def _agreement(
-    faulty: Callable[..., Any], right: Callable[..., Any], found: tuple[Any, ...], tolerance: float
-) -> str | None:
-    theirs, truth = call(faulty, found), call(right, found)
-    if truth.kind != "value":
-        return "That input has no right result, so it cannot show a wrong one."
-    if theirs.kind == "value" and same(theirs.value, truth.value, tolerance):
-        return f"There your colleague's function gives `{shown(theirs.value)}`, which is right."
-    return None

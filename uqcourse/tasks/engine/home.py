@@ -19,6 +19,8 @@ _opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 
 class Home:
+    """Runs a tasks file's code in that file's folder, and notes the files that it uses."""
+
     def __init__(self, file: Path) -> None:
         self.file = file.resolve()
         self.folder = self.file.parent

@@ -7,17 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from uqcourse.tasks.engine import tiers
 from uqcourse.tasks.engine.calling import Outcome, call, call_all
 from uqcourse.tasks.engine.comparing import FORM_ERRORS, WRONG_FORM, fault_in, is_right
 from uqcourse.tasks.engine.credit import Case, MarkedCase, Scoring
 from uqcourse.tasks.engine.definition import Status, Task
-from uqcourse.tasks.engine.diagnosis import Caller, Failure, from_code, from_results
+from uqcourse.tasks.engine.diagnosis import Caller, Failure, from_code, from_results, meaning_of
 from uqcourse.tasks.engine.diagnosis.code import sources_of
-from uqcourse.tasks.engine.diagnosis.errors import meaning_of
-from uqcourse.tasks.engine.showing import checklist, failure
+from uqcourse.tasks.engine.showing import checklist, failure, ladder
 
 Explain = Callable[[Failure], str] | None
+TOO_GOOD = "Its {} of {:.4g} is far beyond any known method. Were the labels looked up?"
 MAX_DIAGNOSIS_SECONDS = 1.7  # so that a failed check answers within 2 s of the function's own time
 
 
@@ -60,12 +59,14 @@ def judge(
     if unfinished := _unfinished(task, cases, outcomes):
         return unfinished
     if task.scoring:
-        return _scored(task, task.scoring, cases, outcomes, caller, explain)
-    references = [_reference(task, case, caller) for case in cases]
+        tried = Failure(task, cases, outcomes, [], list(range(len(cases))), caller)
+        return _scored(task.scoring, tried, explain)
+    references = [caller(task.reference, case) for case in cases]
+    if broken := [each for each in references if each.kind != "value"]:
+        raise RuntimeError(f"The reference of task {task.name} fails: {broken[0]}")
     expected, note = [each.value for each in references], _overwriting(task, outcomes, references)
-    failing = [
-        i for i, each in enumerate(outcomes) if not is_right(task, cases[i], each, expected[i])
-    ]
+    rights = map(partial(is_right, task), cases, outcomes, expected)
+    failing = [index for index, right in enumerate(rights) if not right]
     if not failing:
         return Verdict("passed", "\n".join([f"Correct. {task.praise}".strip(), *note]))
 
@@ -79,35 +80,29 @@ def judge(
     return Verdict("partial" if points else "failed", message, why, points)
 
 
-def _scored(
-    task: Task,
-    scoring: Scoring,
-    cases: Sequence[Case],
-    outcomes: Sequence[Outcome],
-    caller: Caller,
-    explain: Explain,
-) -> Verdict:
+def _scored(scoring: Scoring, tried: Failure, explain: Explain) -> Verdict:
+    task, cases, outcomes = tried.task, tried.cases, tried.outcomes
     for case, outcome in zip(cases, outcomes, strict=True):
         reason = fault_in(task, case, outcome)
         if reason or outcome.kind != "value" or outcome.value is None:
             meaning = meaning_of(outcome)
             return Verdict("failed", failure(task, case, outcome, None, reason, meaning), meaning)
     try:
-        yours = tiers.measured(scoring, cases, [outcome.value for outcome in outcomes])
+        yours = scoring.measured(cases, [outcome.value for outcome in outcomes])
     except FORM_ERRORS:
         return Verdict("failed", failure(task, cases[0], outcomes[0], None, WRONG_FORM, ""))
     systems = {"yours": yours}
     for name, baseline in scoring.baselines.items() if explain else ():
-        systems[name] = tiers.measured(scoring, cases, [caller(baseline, c).value for c in cases])
+        systems[name] = scoring.measured(cases, [tried.caller(baseline, c).value for c in cases])
 
-    reached, lines = tiers.reached(scoring, yours), tiers.ladder(scoring, yours)
-    too_good = tiers.too_good(scoring, yours)
+    reached, lines = scoring.reached(yours), "\n".join(ladder(scoring, yours))
+    beyond = [name for name, limit in scoring.too_good.items() if yours[name] < limit]
+    too_good = " ".join(TOO_GOOD.format(name, yours[name]) for name in beyond)
     if len(reached) == len(scoring.tiers):
-        message = "\n".join([f"Correct. {task.praise}".strip(), *lines])
-        return Verdict("passed", message, measures=systems, too_good=too_good)
-    points, every = sum(tier.points for tier in reached), list(range(len(cases)))
-    why = explain(Failure(task, cases, outcomes, [], every, caller)) if explain else ""
-    message = "\n".join([f"Not yet. {why}".strip(), *lines])
+        praise = f"Correct. {task.praise}".strip()
+        return Verdict("passed", f"{praise}\n{lines}", measures=systems, too_good=too_good)
+    points, why = sum(tier.points for tier in reached), explain(tried) if explain else ""
+    message = "Not yet. " + f"{why}\n{lines}".strip()
     return Verdict("partial" if points else "failed", message, why, points, systems, too_good)
 
 
@@ -142,10 +137,3 @@ def _overwriting(task: Task, outcomes: Sequence[Outcome], expected: Sequence[Out
         for position, name in enumerate(inspect.signature(task.reference).parameters)
         if position in changed
     ]
-
-
-def _reference(task: Task, case: Case, caller: Caller) -> Outcome:
-    reference = caller(task.reference, case)
-    if reference.kind != "value":
-        raise RuntimeError(f"The reference of task {task.name} fails: {reference}")
-    return reference

@@ -1,7 +1,7 @@
 """Show: put values and findings into the words that a learner reads."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from uqcourse._internal.notes import TONES
 from uqcourse.tasks.engine.calling import Outcome
 from uqcourse.tasks.engine.comparing import as_numbers, close
-from uqcourse.tasks.engine.credit import Case
+from uqcourse.tasks.engine.credit import Case, Scoring
 from uqcourse.tasks.engine.definition import Status, Task
 
 DIGITS = 4
@@ -52,11 +52,7 @@ def failure(
         lines = [f"Not yet. {advice}"]
     else:
         problem = "\n".join(filter(None, [explanation, reason, _result(task, outcome, expected)]))
-        lines = [
-            f"Not yet. {problem}",
-            *(["The input was:"] if case else []),
-            *_arguments(task, case),
-        ]
+        lines = [f"Not yet. {problem}", *_arguments(task, case)]
     if outcome.printed:
         lines.append(f"Your function printed:\n{outcome.printed.rstrip()}")
     return "\n".join(lines)
@@ -70,23 +66,38 @@ def checklist(parts: Iterable[tuple[str, int, bool]]) -> list[str]:
     ]
 
 
+def ladder(scoring: Scoring, numbers: Mapping[str, float]) -> list[str]:
+    """What the first missed tier lacks, advice on it, all the measures, and each tier."""
+    n_reached, problem, steps = len(scoring.reached(numbers)), [], []
+    for position, tier in enumerate(scoring.tiers):
+        limits = [(name, f"below {limit:g}") for name, limit in tier.below.items()]
+        limits += [(name, f"above {limit:g}") for name, limit in tier.above.items()]
+        missed = tier.missed(numbers)
+        if position == n_reached:
+            lacking = [(name, limit) for name, limit in limits if name in missed]
+            problem = [f"`{n}` must be {limit}, and is {numbers[n]:.4g}." for n, limit in lacking]
+            advice = tier.advice
+            problem += [advice] if isinstance(advice, str) else [advice.get(n, "") for n in missed]
+        aside = "; met, but it needs the tiers above" * (position > n_reached and not missed)
+        needs = " and ".join(map(" ".join, limits))
+        steps.append((f"{tier.title}: {needs}{aside}", tier.points, position < n_reached))
+    figures = ", ".join(f"{name} {shown(number)}" for name, number in numbers.items())
+    return [*filter(None, problem), f"Measured: {figures}.", *checklist(steps)]
+
+
 def _arguments(task: Task, case: Case) -> list[str]:
-    names = inspect.signature(task.reference).parameters
-    return [
-        f"    `{name} = {shown(value, _digits_to_tell_apart(value))}`"
-        for name, value in zip(names, case, strict=False)
-    ]
+    pairs = zip(inspect.signature(task.reference).parameters, case, strict=False)
+    lines = [f"    `{name} = {shown(value, _digits_for(value))}`" for name, value in pairs]
+    return ["The input was:", *lines] if lines else []
 
 
-def _digits_to_tell_apart(value: Any) -> int:
+def _digits_for(value: Any) -> int:
     """More than usual where a short input's different numbers would look like ties."""
     array = as_numbers(value)
     if array is None or array.size > MAX_SHOWN_NUMBERS:
         return DIGITS
     numbers = np.unique(array).tolist()
-    if len({f"{number:.{DIGITS}g}" for number in numbers}) < len(numbers):
-        return FINE_DIGITS
-    return DIGITS
+    return FINE_DIGITS if len({f"{x:.{DIGITS}g}" for x in numbers}) < len(numbers) else DIGITS
 
 
 def _result(task: Task, outcome: Outcome, expected: Any) -> str:

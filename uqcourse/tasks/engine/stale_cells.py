@@ -17,11 +17,15 @@ DEFINITION = re.compile(r"^([ \t]*)(?:def|class)\s+(\w+)|^(\w+)\s*=\s*lambda\b",
 
 
 class Origin(NamedTuple):
+    """What a name holds, and the cell that defined it."""
+
     value: object
     cell_id: str | None  # some front ends send none
 
 
 class Leftover(NamedTuple):
+    """A name whose cell has failed, or no longer defines it."""
+
     value: object  # what the name held when its cell went wrong; None if nothing
     reason: str
 
@@ -44,6 +48,7 @@ class CellWatcher:
         return None
 
     def after_cell(self, result: Any) -> None:
+        """Note what a cell that has just run defined, and what it failed to define."""
         if result is None or result.info is None:  # cancelled before it began
             return
         cell_id, error = result.info.cell_id, result.error_before_exec or result.error_in_exec
@@ -135,7 +140,4 @@ def _reason(name: str, error: BaseException | None) -> str:
     detail = error.msg if isinstance(error, SyntaxError) else str(error)
     if detail:
         cause += f": {detail[:MAX_LINE_CHARACTERS]}"
-    return (
-        f"The cell with `{name}` failed before it could define it ({cause}). "
-        "Fix that cell and run it again."
-    )
+    return f"The cell with `{name}` failed before defining it ({cause}). Fix it and run it again."

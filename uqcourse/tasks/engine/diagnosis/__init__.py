@@ -1,24 +1,27 @@
 """Diagnose: name the slip behind wrong results, from those results and from the learner's code."""
 
+import re
 import time
+import tomllib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from uqcourse.tasks.engine.calling import Outcome, call
-from uqcourse.tasks.engine.comparing import is_right, same
+from uqcourse.tasks.engine.comparing import flat, is_right, same
 from uqcourse.tasks.engine.credit import Case
 from uqcourse.tasks.engine.definition import Mistake, Task
 from uqcourse.tasks.engine.diagnosis.code import Inspection, facts_in, sources_of
-from uqcourse.tasks.engine.diagnosis.errors import meaning_of
 from uqcourse.tasks.engine.diagnosis.isolating import isolated
 from uqcourse.tasks.engine.diagnosis.results import n_different, slip_in_results
 
 Caller = Callable[[Callable[..., Any], Case], Outcome]
+MEANINGS = tomllib.loads(Path(__file__).with_name("errors.toml").read_text("utf-8"))
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     """What a wrong answer did on each of a task's cases."""
 
     task: Task
@@ -51,8 +54,9 @@ def from_code(function: Any, deadline: float, failure: Failure) -> str:
     if not (sources and case and expected and task.shows_reference):
         return from_results(failure)
     reproduced = _reproduced(failure)
-    inspection = Inspection(function, sources, task, failure.cases, expected, first, not reproduced)
-    findings = isolated(inspection, deadline - time.monotonic())
+    is_thorough = not reproduced and len(expected) > 2  # a handout's two examples prove too little
+    inspection = Inspection(function, sources, task, failure.cases, expected, first, is_thorough)
+    findings = isolated(inspection.findings, deadline - time.monotonic())
     if findings and findings[-1].is_edit:
         return "\n".join([findings[-1].text, "" if findings[-1].is_typo else reproduced]).strip()
 
@@ -97,3 +101,19 @@ def _suggested(failure: Failure) -> str:
             if all(failure.agrees(mistake, index) for index in failing):
                 return mistake.explanation
     return meaning_of(failure.outcomes[failing[0]], expected[failing[0]])
+
+
+def meaning_of(outcome: Outcome, right: Any = None) -> str:
+    """Explain an error, a result of None, or a NaN or an infinity that `right` does not have."""
+    if outcome.kind == "error":
+        return _look_up("errors", f"{outcome.value}: {outcome.detail}")
+    if outcome.value is None:
+        printing = " `print` shows a value, but does not hand it back." if outcome.printed else ""
+        return f"Is a `return` missing?{printing}"
+    theirs, allowed = (np.sum(~np.isfinite(flat(value))) for value in (outcome.value, right))
+    cause = _look_up("warnings", outcome.detail) if theirs > allowed else ""
+    return cause and f"Your result is not finite, and on the way numpy met {cause}"
+
+
+def _look_up(kind: str, text: str) -> str:
+    return next((words for sign, words in MEANINGS[kind].items() if re.search(sign, text)), "")

@@ -6,11 +6,13 @@ import pickle
 import re
 import textwrap
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass
-from itertools import islice, product, takewhile
+from functools import partial
+from itertools import islice, product, starmap, takewhile
+from timeit import timeit
+from tokenize import TokenError
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -53,17 +55,15 @@ class Source(NamedTuple):
 
 def sources_of(function: Any) -> list[Source]:
     """The function's source and that of its helpers, as far as they can be found."""
-    functions, sources = [function] if isinstance(function, FunctionType) else [], []
+    functions: list[Any] = [function] if isinstance(function, FunctionType) else []
+    sources = []
     for each in functions:  # the list grows as we go
-        with suppress(OSError, SyntaxError):
+        with suppress(OSError, SyntaxError, TokenError):
             written = textwrap.dedent(inspect.getsource(each))
             tree = ast.parse(written).body[0]
             if isinstance(tree, ast.FunctionDef):
                 sources.append(_source(tree, written))
-                used = (
-                    function.__globals__.get(name) for name in re.findall(r"\w+", sources[-1].tidy)
-                )
-                for helper in used:
+                for helper in map(function.__globals__.get, re.findall(r"\w+", sources[-1].tidy)):
                     is_own = getattr(helper, "__globals__", None) is function.__globals__
                     functions += [helper] if is_own and helper not in functions else []
     return sources
@@ -78,11 +78,10 @@ def _source(tree: ast.FunctionDef, written: str) -> Source:
     return Source(tree.name, written.split("\n"), tidy, numbers)
 
 
-@dataclass(frozen=True)
-class Inspection:
+class Inspection(NamedTuple):
     """Runs the learner's function again, and edited copies of it. Run it only in isolation."""
 
-    function: FunctionType
+    function: Any
     sources: Sequence[Source]
     task: Task
     cases: Sequence[Case]
@@ -90,7 +89,7 @@ class Inspection:
     failing: int  # the index of a case
     is_thorough: bool  # whether to try the loose rules too
 
-    def __call__(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Finding]:
         """Yields any fact that it finds, and then an edit that passes, if there is one."""
         before = self._lasting_values()
         first, second = (call(self.function, self.cases[self.failing]) for _ in range(2))
@@ -111,7 +110,7 @@ class Inspection:
         return {name: pickle.dumps(v) for name, v in values.items() if isinstance(v, kinds)}
 
     def _passing_edits(self) -> Iterator[Finding]:
-        seconds = [_timed(self.function, case) for case in self.cases]
+        seconds = [timeit(partial(call, self.function, case), number=1) for case in self.cases]
         seconds[self.failing] /= 4
         # Most edits fail on any input, so the quickest inputs come first.
         tests = [(self.cases[i], self.expected[i]) for i in np.argsort(seconds)]
@@ -123,9 +122,9 @@ class Inspection:
             with suppress(Exception, TimeUp):
                 for code in (compiled | {name: compile(text, "<edit>", "exec")}).values():
                     exec(code, scope)
-                edited = scope[self.sources[0].name]
-                if limited(limit, lambda: self._is_right(edited, tests)):
-                    return self._is_right(edited, self._fresh_tests())
+                test = partial(_is_right, self.task, scope[self.sources[0].name])
+                if limited(limit, lambda: all(starmap(test, tests))):
+                    return all(starmap(test, self._fresh_tests()))
             return False
 
         if passes(self.sources[0].name, self.sources[0].tidy):  # this source is not what ran
@@ -141,11 +140,6 @@ class Inspection:
                     yield Finding("\n".join(lines), True, rule.get("typo", False))
                 tried.add(text)
 
-    def _is_right(self, edited: Callable[..., Any], tests: Iterable[tuple[Case, Any]]) -> bool:
-        return all(
-            is_right(self.task, case, _bare_call(edited, case), right) for case, right in tests
-        )
-
     def _fresh_tests(self) -> Iterator[tuple[Case, Any]]:
         """Other draws, since one of thousands of edits can pass a few inputs by luck."""
         cases = (case for seed in FRESH_SEEDS for case in self.task.cases(seed))
@@ -154,18 +148,13 @@ class Inspection:
             yield case, call(self.task.reference, case).value
 
 
-def _bare_call(function: Callable[..., Any], case: Case) -> Outcome:
-    """A quicker `call`, which does not describe errors."""
+def _is_right(task: Task, edited: Callable[..., Any], case: Case, expected: Any) -> bool:
+    """Quicker than judging a `call`, since it does not describe errors."""
     try:
-        return Outcome("value", plain(function(*deepcopy(case))))
+        outcome = Outcome("value", plain(edited(*deepcopy(case))))
     except (Exception, SystemExit) as error:
-        return Outcome("error", type(error).__name__)
-
-
-def _timed(function: Callable[..., Any], case: Case) -> float:
-    start = time.thread_time()
-    call(function, case)
-    return time.thread_time() - start
+        outcome = Outcome("error", type(error).__name__)
+    return is_right(task, case, outcome, expected)
 
 
 def facts_in(sources: Sequence[Source], is_needed: Callable[[int], bool]) -> Iterator[str]:

@@ -128,9 +128,8 @@ class Editor:
             starts, ends = ({span[side] for span in spans if span[0] == line} for side in (1, 2))
             opening = [match.start() for match in re.finditer(r"\(", text)]
             closing = [match.start() for match in re.finditer(r"\)", text)]
-            changes = [
-                {a: "(" + text[a], b - 1: text[b - 1] + ")"} for a, b in product(starts, ends)
-            ]
+            pairs = product(starts, ends)
+            changes = [{a: "(" + text[a], b - 1: text[b - 1] + ")"} for a, b in pairs]
             changes += [{a: "", b: ""} for a, b in product(opening, closing)]
             changes += [{a: "", b: "(" + text[b]} for a, b in product(opening, starts)]
             changes += [{a: "", b - 1: text[b - 1] + ")"} for a, b in product(closing, ends)]

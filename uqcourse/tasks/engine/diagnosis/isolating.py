@@ -38,9 +38,8 @@ def isolated(job: Job, seconds: float) -> list[Any]:
                 process = psutil.Process(os.fork() or _work(job, path))
         else:
             path.write_bytes(cloudpickle.dumps(job))
-            process = psutil.Popen(
-                [sys.executable, "-P", __file__, path], stderr=subprocess.DEVNULL
-            )
+            command = [sys.executable, "-P", __file__, path]
+            process = psutil.Popen(command, stderr=subprocess.DEVNULL)
         try:
             with suppress(psutil.Error):
                 while time.monotonic() < deadline and 0 < process.memory_info().rss < most_bytes:

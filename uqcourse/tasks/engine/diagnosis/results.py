@@ -1,7 +1,9 @@
 """Slips that show in the results alone, as one rule that turns each right result into theirs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -55,28 +57,12 @@ UNFINISHED: list[tuple[Rule, str]] = [
     (np.diag, "a square table with {} on its diagonal, as when `[:, labels]` takes whole columns "
      "or an (N, 1) array meets an (N,) one. One entry of each row is `[np.arange(N), labels]`."),
 ]  # fmt: skip
-
-
-class Pairs:
-    """Their results beside the right ones, for every case."""
-
-    def __init__(self, theirs: list[Array], rights: list[Array], tolerance: float) -> None:
-        self.theirs, self.rights, self._tolerance = theirs, rights, tolerance
-
-    def follow(self, rule: Rule) -> bool:
-        return self.agree(self.theirs, map(rule, self.rights))
-
-    def lead_to_right(self, rule: Rule) -> bool:
-        return self.agree(self.rights, map(rule, self.theirs))
-
-    def agree(self, these: Sequence[Array], those: Iterator[Array]) -> bool:
-        try:
-            return all(
-                np.shape(a) == np.shape(b) and close(a, b, self._tolerance).all()
-                for a, b in zip(these, those, strict=True)
-            )
-        except (ValueError, IndexError):  # the rule is not for results of this shape
-            return False
+COUNT_POWERS = [
+    (1.0, "{} times the number of values. That is a sum where a mean is needed."),
+    (-1.0, "{} over the number of values. That is a mean where a sum is needed."),
+    (-0.5, "{} over the square root of the number of values."),
+    (0.5, "{} times the square root of the number of values."),
+]
 
 
 @np.errstate(all="ignore")
@@ -85,20 +71,19 @@ def slip_in_results(
 ) -> str:
     """Completes "Each of your results is ...", with {} for the right result. Empty if none fits."""
     got, wanted = _arrays(theirs), _arrays(rights)
-    if not got or not wanted or n_different(got) < 2:
-        return ""
-    pairs = Pairs(got, wanted, tolerance)
-    if pairs.follow(np.asarray):
-        return ""
-    found = [words for rule, words in RULES if pairs.follow(rule)]
-    found += [words for rule, words in UNFINISHED if pairs.lead_to_right(rule)]
-    return next(iter(found or _by_a_count(pairs, cases) or _by_a_constant(pairs)), "")
 
+    def agree(these: list[Array], those: Iterable[Array]) -> bool:
+        with suppress(ValueError, IndexError):  # the rule is not for results of this shape
+            pairs = zip(these, those, strict=True)
+            return all(a.shape == np.shape(b) and close(a, b, tolerance).all() for a, b in pairs)
+        return False
 
-def _arrays(values: Sequence[Any]) -> list[Array]:
-    """Empty unless all are numbers."""
-    arrays = [array for array in map(as_numbers, values) if array is not None and array.size]
-    return [array.astype(float) for array in arrays] if len(arrays) == len(values) else []
+    if not got or not wanted or n_different(got) < 2 or agree(got, wanted):
+        return ""
+    found = [words for rule, words in RULES if agree(got, map(rule, wanted))]
+    found += [words for rule, words in UNFINISHED if agree(wanted, map(rule, got))]
+    found += [words for results, words in _rescaled(got, wanted, cases) if agree(got, results)]
+    return next(iter(found), "")
 
 
 def n_different(values: Sequence[Any]) -> int:
@@ -107,30 +92,23 @@ def n_different(values: Sequence[Any]) -> int:
     return len(np.unique(numbers[~np.isnan(numbers)]))
 
 
-def _by_a_count(pairs: Pairs, cases: Sequence[Case]) -> list[str]:
-    """Where the factor is the length of one of an argument's axes."""
+def _arrays(values: Sequence[Any]) -> list[Array]:
+    """Empty unless all are numbers."""
+    arrays = [array for array in map(as_numbers, values) if array is not None and array.size]
+    return [array.astype(float) for array in arrays] if len(arrays) == len(values) else []
+
+
+def _rescaled(
+    got: list[Array], rights: list[Array], cases: Sequence[Case]
+) -> Iterator[tuple[list[Array], str]]:
+    """The right results, changed by the length of an argument's axis or by a constant."""
     shapes = [[n for value in case for n in getattr(value, "shape", ())] for case in cases]
-    for counts in zip(*shapes, strict=False):
-        for power, words in [
-            (1.0, "{} times the number of values. That is a sum where a mean is needed."),
-            (-1.0, "{} over the number of values. That is a mean where a sum is needed."),
-            (-0.5, "{} over the square root of the number of values: one division too many."),
-            (0.5, "{} times the square root of the number of values: a division is missing."),
-        ]:
-            scaled = (x * np.float64(n) ** power for x, n in zip(pairs.rights, counts, strict=True))
-            if pairs.agree(pairs.theirs, scaled):
-                return [words]
-    return []
-
-
-def _by_a_constant(pairs: Pairs) -> list[str]:
-    got, wanted = flat(pairs.theirs), flat(pairs.rights)
-    if got.shape != wanted.shape or n_different(pairs.rights) < MIN_VALUES_TO_FIT:
-        return []
-    largest = np.where(np.isfinite(wanted), abs(wanted), 0).argmax()
-    factor, offset = got[largest] / wanted[largest], got[largest] - wanted[largest]
-    if abs(factor) > MIN_FACTOR and pairs.follow(lambda x: factor * x):
-        return [f"{factor:.4g} times {{}}. {A_CONSTANT}"]
-    if pairs.follow(lambda x: x + offset):
-        return [f"{{}} plus {offset:.4g}. {A_CONSTANT}"]
-    return []
+    for counts, (power, words) in product(zip(*shapes, strict=False), COUNT_POWERS):
+        yield [x * np.float64(n) ** power for x, n in zip(rights, counts, strict=True)], words
+    theirs, wanted = flat(got), flat(rights)
+    if theirs.shape == wanted.shape and n_different(rights) >= MIN_VALUES_TO_FIT:
+        largest = np.where(np.isfinite(wanted), abs(wanted), 0).argmax()
+        factor, offset = theirs[largest] / wanted[largest], theirs[largest] - wanted[largest]
+        if abs(factor) > MIN_FACTOR:
+            yield [factor * x for x in rights], f"{factor:.4g} times {{}}. {A_CONSTANT}"
+        yield [x + offset for x in rights], f"{{}} plus {offset:.4g}. {A_CONSTANT}"

@@ -1,6 +1,8 @@
 """Each task accepts right answers however they are written, and names each known mistake."""
 
+import inspect
 import runpy
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -101,11 +103,10 @@ def test_handing_over_the_work_fails(lecture, task):
     for tool in task.forbidden:
         # Whatever happens inside the tool, the answer that follows is right.
         def cheat(*arguments, tool=tool):
-            required = tool.__code__.co_argcount - len(tool.__defaults__ or ())
-            try:
-                tool(*[None] * required)
-            except Exception:
-                return definitions("solutions", lecture)[task.name](*arguments)
+            code = inspect.unwrap(tool)
+            with suppress(Exception):
+                tool(*[[[0.5, 0.5]]] * (code.__code__.co_argcount - len(code.__defaults__ or ())))
+            return definitions("solutions", lecture)[task.name](*arguments)
 
         handovers += [cheat] if not isinstance(tool, type) else []
     for handover in handovers[bool(task.options) :]:

@@ -59,7 +59,7 @@ def check(tmp_path, monkeypatch):
         (" / ", " // ", 11, "rounds down"),
         ("scale *", "SCALE *", 11, "`SCALE` is not an argument"),
         ("scale *", "1.5 *", 11, "fixed number `1.5`"),
-        ("sum(sums)", "max(sums)", 11, "`max` is the wrong function"),
+        ("sum(sums)", "min(sums)", 11, "`min` is the wrong function"),
         ("append(total)", "append(value)", 10, "`value` is the wrong variable"),
         ("total = 0", "total = 1", 7, "`1` is the wrong value"),
         (

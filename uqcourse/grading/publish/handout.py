@@ -30,7 +30,7 @@ def write_handout(assignment: Assignment, worked_path: Path, out: Path) -> list[
     _check_data(assignment)
     worked = _read(worked_path)
     blank = blank_of(worked)
-    warnings = list(_tests_in(_as_handed_in(blank).code, assignment))
+    warnings = list(_warnings(_as_handed_in(blank).code, assignment))
     _name_answer_cells(blank, assignment)
     _add_checks(blank, assignment, module)
     _try_out(assignment, _as_handed_in(worked), _as_handed_in(blank))
@@ -138,13 +138,8 @@ def _check_folder(out: Path, names: Sequence[str], worked: Path, assignment: Ass
     for private in [worked, *([assignment.home.file] if assignment.home else [])]:
         if private.resolve().is_relative_to(out.resolve()):
             raise ValueError(f"{out} holds {private.name}. Give --out a folder of its own.")
-    found = [path.relative_to(out) for path in out.rglob("*") if path.is_file()]
-    others = [
-        path.as_posix()
-        for path in found
-        if path.as_posix() not in names and path.parent.name != "__pycache__"
-        if path.name != ".DS_Store"
-    ]
+    found = [path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()]
+    others = [n for n in found if n not in names and not re.search(r"__pycache__/|\.DS_Store$", n)]
     if others:
         raise ValueError(f"{out} holds {others[0]}, which is not part of the handout. Move it.")
 
@@ -167,8 +162,8 @@ def _check_data(assignment: Assignment) -> None:
                 )
 
 
-def _tests_in(code: Sequence[str], assignment: Assignment) -> Iterator[str]:
-    """Warns of each that stays in the blank. One that shows a whole answer is an error."""
+def _warnings(code: Sequence[str], assignment: Assignment) -> Iterator[str]:
+    """Warn of visible tests and of renamed arguments. A test that shows an answer is an error."""
     advice = "To hide it, put it between `### BEGIN HIDDEN TESTS` and `### END HIDDEN TESTS`."
     for number, cell in enumerate(code, 1):
         for task in assignment.tasks:
@@ -177,3 +172,7 @@ def _tests_in(code: Sequence[str], assignment: Assignment) -> Iterator[str]:
                 raise ValueError(f"Cell {number} gives away the answer to {task.name}. {advice}")
             if "assert" in cell and re.search(call, cell):
                 yield f"Students will see the test of {task.name} in cell {number}. {advice}"
+            ours = list(inspect.signature(task.reference).parameters)
+            for stub in re.findall(rf"def +{task.name}\(([\w, ]+)\)", cell):
+                if (theirs := re.findall(r"\w+", stub))[: len(ours)] != ours[: len(theirs)]:
+                    yield f"Feedback will name ({', '.join(ours)}), but students see ({stub})."

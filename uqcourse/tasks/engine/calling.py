@@ -122,7 +122,7 @@ def _refusal(error: BaseException) -> str:
     """What the package found wrong. Its remedy is for a model's outputs, so that is left off."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
         module = frame.f_globals.get("__name__", "")
-        is_method = module.startswith("uqcourse.") and not module.startswith("uqcourse.tasks")
+        is_method = re.match(r"uqcourse\.(?!tasks|_internal)", module)
         if is_method and isinstance(error, ValueError):
             finding = re.split(r"[.;] ", str(error))[0].rstrip(".")
             names, _, _, values = inspect.getargvalues(frame)

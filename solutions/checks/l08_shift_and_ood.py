@@ -31,28 +31,28 @@ TRUE_ALARM_SHARE = Task(
     mistakes=(
         Mistake(
             lambda share, tpr, fpr: 1 - fpr,
-            "That is the share of strangers that raise an alarm. We ask the reverse: the share "
-            "of alarms that are raised by strangers.",
+            "That is the share of unfamiliar inputs that raise an alarm. We ask the reverse: "
+            "the share of alarms that are raised by unfamiliar inputs.",
         ),
         Mistake(
             lambda share, tpr, fpr: _true_alarms(share, fpr, tpr),
-            "The rates have changed places. Familiar inputs are the positives, so `tpr` is about "
-            "them and `fpr` about the strangers.",
+            "The rates have changed places. Familiar inputs are the positives, so `tpr` is "
+            "about them and `fpr` about the unfamiliar inputs.",
         ),
         Mistake(
             lambda share, tpr, fpr: _true_alarms(share, 1 - fpr, 1 - tpr),
-            "You treat strangers as the positives. Here both rates count inputs that are "
-            "accepted: `tpr` the familiar ones, and `fpr` the strangers.",
+            "You treat unfamiliar inputs as the positives. Here both rates count inputs that "
+            "are accepted: `tpr` the familiar ones, and `fpr` the unfamiliar inputs.",
         ),
         Mistake(
             lambda share, tpr, fpr: _true_alarms(0.5, tpr, fpr),
-            "That would be right if half of all inputs were strangers. Weight each rate by the "
-            "size of its group.",
+            "That would be right if half of all inputs were unfamiliar. Weight each rate by "
+            "the size of its group.",
         ),
         Mistake(
             lambda share, tpr, fpr: _true_alarms(share, 1 - tpr, 1 - fpr),
-            "That is the share of strangers among the inputs that are accepted. An alarm is "
-            "raised by an input that is not.",
+            "That is the share of unfamiliar inputs among the inputs that are accepted. An "
+            "alarm is raised by an input that is not.",
         ),
         Mistake(
             lambda share, tpr, fpr: share * (1 - fpr),
@@ -73,10 +73,11 @@ TRUE_ALARM_SHARE = Task(
         ),
     ),
     hints=(
-        "Imagine 1,000 inputs. How many strangers are flagged, and how many familiar inputs?",
+        "Imagine 1,000 inputs. How many unfamiliar inputs are flagged, and how many familiar "
+        "inputs?",
         "Real alarms are `stranger_share * (1 - fpr)` of all inputs. Write the false ones alike.",
     ),
-    praise="When strangers are rare, most alarms are false, even from an excellent detector.",
+    praise="When unfamiliar inputs are rare, most alarms are false, even from a good detector.",
 )
 
 RAISED_LOGITS = choice(
@@ -87,7 +88,8 @@ RAISED_LOGITS = choice(
         "a": "The probabilities are indeed the same. But one score is computed from the logits "
         "before the softmax has discarded anything.",
         "b": "Softmax ignores a number added to a whole row, and the energy score moves by just "
-        "that number. The NLL cannot see it, so a good NLL is no promise of a good detector.",
+        "that number. The NLL cannot see it, so a good NLL is no guarantee of a good "
+        "detector.",
         "c": "Add 5 to both of the logits (1, 0) and take the softmax. Has the confidence moved?",
         "d": "Mahalanobis reads the features, which come before the layer that was changed. And "
         "what does a softmax do with a number that is added to every logit?",
@@ -146,7 +148,8 @@ REPAIRED_FPR = Task(
         ),
         Mistake(
             lambda familiar, strange, percent: np.mean(strange > _cut(familiar, percent)),
-            "The threshold is right. But a stranger whose score equals it is accepted too.",
+            "The threshold is right. But an unfamiliar input whose score equals it is "
+            "accepted too.",
         ),
         Mistake(
             lambda familiar, strange, percent: _let_in(familiar, strange, 95),
@@ -154,8 +157,8 @@ REPAIRED_FPR = Task(
         ),
         Mistake(
             lambda f, strange, percent: np.mean(strange >= _cut_that_exceeds(f, percent)),
-            "Your threshold is one place too low when `percent` of the familiar rows is a whole "
-            "number. Accepting exactly that many is enough.",
+            "Your threshold is one place too low when `percent` of the familiar inputs is a "
+            "whole number. Accepting exactly that many is enough.",
         ),
         Mistake(
             lambda f, strange, percent: np.mean(strange >= np.quantile(f, 1 - percent / 100)),
@@ -164,22 +167,23 @@ REPAIRED_FPR = Task(
         ),
         Mistake(
             lambda familiar, strange, percent: _let_in(-strange, -familiar, percent),
-            "You catch `percent` of the strangers and count the familiar inputs flagged. Some "
-            "libraries do, but here the familiar inputs are the positives.",
+            "You catch `percent` of the unfamiliar inputs and count the familiar inputs "
+            "flagged. Some libraries do, but here the familiar inputs are the positives.",
         ),
         Mistake(
             lambda familiar, strange, percent: 1 - _let_in(familiar, strange, percent),
-            "That is the share of strangers that are caught. The FPR counts those that get in.",
+            "That is the share of unfamiliar inputs that are caught. The FPR counts those "
+            "that get in.",
         ),
         Mistake(
             lambda f, strange, percent: np.mean(strange > np.quantile(f, 1 - percent / 100)),
-            "You cut at the right end now, but a plain quantile can fall between two scores. And "
-            "is a stranger exactly on the threshold accepted?",
+            "You cut at the right end now, but a plain quantile can fall between two scores. "
+            "And is an unfamiliar input exactly on the threshold accepted?",
         ),
         Mistake(
             lambda f, s, percent: np.mean(s > np.sort(f)[len(f) * (100 - percent) // 100 - 1]),
-            "You accept whatever is above the highest rejected familiar score. That also lets in "
-            "strangers between it and the lowest accepted one.",
+            "You accept whatever is above the highest rejected familiar score. That also lets "
+            "in unfamiliar inputs between it and the lowest accepted one.",
         ),
     ),
     hints=(
@@ -215,20 +219,20 @@ ACCURACY_WITHOUT_LABELS = Task(
     mistakes=(
         Mistake(
             lambda confidence, correct, new: new.mean(),
-            "That is the mean confidence. Count the new rows that reach a threshold instead.",
+            "That is the mean confidence. Count the new inputs that reach a threshold instead.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= np.sort(c)[np.sum(correct == 1) - 1]),
-            "You count from the wrong end. The number of right answers is how many rows should "
-            "lie at or above the threshold.",
+            "You count from the wrong end. The number of right answers is how many inputs "
+            "should lie at or above the threshold.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new > np.sort(c)[np.sum(correct == 0)]),
-            "A new row whose confidence equals the threshold counts as right too.",
+            "A new input whose confidence equals the threshold counts as right too.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= np.sort(c)[np.sum(correct == 0) - 1]),
-            "Your threshold is one place too low: it passes one validation row too many.",
+            "Your threshold is one place too low: it passes one validation example too many.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= np.quantile(c, 1 - correct.mean())),
@@ -236,26 +240,26 @@ ACCURACY_WITHOUT_LABELS = Task(
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= c[correct == 1].min()),
-            "You use the least confident right answer. Only the number of right answers matters, "
-            "not which rows they are.",
+            "You use the least confident right answer. Only the number of right answers "
+            "matters, not which examples they are.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= correct.mean()),
-            "You use the accuracy itself as the threshold. The threshold is the confidence that "
-            "this share of the validation rows reach.",
+            "You use the accuracy itself as the threshold. The threshold is the confidence "
+            "that this share of the validation examples reach.",
         ),
         Mistake(
             lambda c, correct, new: correct.mean() + new.mean() - c.mean(),
-            "You move the accuracy by the change in mean confidence. That is another estimator: "
-            "this one counts the rows that reach a threshold.",
+            "You move the accuracy by the change in mean confidence. That is another "
+            "estimator: this one counts the inputs that reach a threshold.",
         ),
         Mistake(
             lambda c, correct, new: np.sort(c)[np.sum(correct == 0)],
-            "That is the threshold. What share of the new rows reach it?",
+            "That is the threshold. What share of the new inputs reach it?",
         ),
     ),
     hints=(
-        "If the validation set holds E mistakes, exactly E rows must lie below the threshold.",
+        "If the validation set holds E mistakes, exactly E examples must lie below the threshold.",
         "Sort the validation confidences upwards. The threshold is the one at index E.",
     ),
     praise="It sees trouble only where confidence falls, so treat it as a warning, not a measure.",
@@ -310,12 +314,12 @@ SHARES_FROM_CONFUSION = Task(
         ),
         Mistake(
             partial(_unmixed, lambda n: n / n.sum()),
-            "Dividing by all rows gives each class's new share over its old one. Multiply by the "
-            "old shares, or divide each true class's counts by its own total.",
+            "Dividing by all examples gives each class's new share over its old one. Multiply "
+            "by the old shares, or divide each true class's counts by its own total.",
         ),
         Mistake(
             lambda predicted, labels, new, k: _new_shares(predicted, labels, new, k) * len(new),
-            "Those are numbers of rows. Divide by the number of new rows to get shares.",
+            "Those are numbers of inputs. Divide by the number of new inputs to get shares.",
         ),
         Mistake(
             lambda *case: np.clip(_new_shares(*case), 0, None),
@@ -343,7 +347,8 @@ SHARES_FROM_CONFUSION = Task(
         ),
     ),
     hints=(
-        "For each true class k, take its validation rows: what share of them is predicted as j?",
+        "For each true class k, take its validation examples: what share of them is predicted "
+        "as j?",
         "Put those rates in `A[j, k]`. The new predictions' shares are `A @ new_shares`.",
         "Use `np.linalg.solve`, and `np.bincount(..., minlength=n_classes)` for the shares.",
     ),
@@ -389,7 +394,7 @@ JOINT_FAMILIARITY = Task(
         Mistake(
             lambda familiar, new: _ranks(familiar, new).min(axis=1),
             "You stop at the worst rank. Every extra score is another chance to look odd, so "
-            "that would flag too many familiar rows. Compare it with their worst ranks.",
+            "that would flag too many familiar inputs. Compare it with their worst ranks.",
         ),
         Mistake(
             lambda familiar, new: _share_at_most(familiar.min(axis=1), new.min(axis=1)),
@@ -398,13 +403,13 @@ JOINT_FAMILIARITY = Task(
         ),
         Mistake(
             lambda f, new: _share_at_most(*(_ranks(f, rows).max(axis=1) for rows in (f, new))),
-            "You keep each row's best rank, so every score must object before it is flagged. "
-            "One objection should be enough.",
+            "You keep each input's best rank, so every score must be low before it is "
+            "flagged. One low score should be enough.",
         ),
         Mistake(
             lambda f, new: _share_at_most(*(_ranks(rows, rows).min(axis=1) for rows in (f, new))),
-            "You rank the new rows among themselves, so a batch of nothing but strangers would "
-            "look normal. Rank them against the familiar rows.",
+            "You rank the new inputs among themselves, so a batch of nothing but unfamiliar "
+            "inputs would look normal. Rank them against the familiar inputs.",
         ),
         Mistake(
             lambda f, new: _share_at_most(*(_ranks(f, r, "left").min(axis=1) for r in (f, new))),
@@ -412,33 +417,34 @@ JOINT_FAMILIARITY = Task(
         ),
         Mistake(
             lambda f, new: 1 - _share_at_most(*(-_ranks(f, r).min(axis=1) for r in (f, new))),
-            "The worst ranks are right. In the last step, count the familiar rows whose worst "
-            "rank equals the new row's too.",
+            "The worst ranks are right. In the last step, count the familiar inputs whose "
+            "worst rank equals the new input's too.",
         ),
         Mistake(
             _with_ties_split,
-            "Ranks from `argsort` give equal familiar scores different ranks. Rank the familiar "
-            "rows by the same rule as the new ones.",
+            "Ranks from `argsort` give equal familiar scores different ranks. Rank the "
+            "familiar inputs by the same rule as the new ones.",
         ),
         Mistake(
             lambda f, new: _share_at_most(*(_ranks(f, rows).mean(axis=1) for rows in (f, new))),
-            "You average each row's ranks, so a calm score can outvote an alarmed one. One "
-            "objection should be enough.",
+            "You average each input's ranks, so a high score can hide a low one. One low "
+            "score should be enough.",
         ),
         Mistake(
             lambda f, new: np.minimum(f.shape[1] * _ranks(f, new).min(axis=1), 1),
-            "You multiply the worst rank by the number of scores. That is too cautious when the "
-            "scores agree: let the familiar rows show how rare such a rank is.",
+            "You multiply the worst rank by the number of scores. That is too cautious when "
+            "the scores agree: let the familiar inputs show how rare such a rank is.",
         ),
     ),
     hints=(
-        "Write one helper that gives the worst rank of any rows, and call it twice: on the new "
-        "rows, and on the familiar rows themselves.",
+        "Write one helper that gives the worst rank of any inputs, and call it twice: on the "
+        "new inputs, and on the familiar inputs themselves.",
         "`(familiar[None] <= rows[:, None]).mean(axis=1)` holds all the ranks, one column a score.",
         "The last step is the same comparison again, between the two arrays of worst ranks.",
     ),
-    praise="Flag values up to 0.05, and about 5% of familiar rows are flagged, however many "
-    "scores you combine, provided that the familiar rows far outnumber the scores.",
+    praise="Flag values up to 0.05, and about 5% of familiar inputs are flagged, however many "
+    "scores "
+    "you combine, provided that the familiar inputs far outnumber the scores.",
 )
 
 ASSIGNMENT = Assignment(
@@ -457,7 +463,7 @@ ASSIGNMENT = Assignment(
             name="monitoring_reply",
             title="Can we stop labelling?",
             rubric=(
-                "Says that a result on far strangers does not carry over to near ones, and "
+                "Says that a result on far OOD inputs does not carry over to near ones, and "
                 "proposes a realistic test, such as a held-out condition or another camera.",
                 "Says that AUROC does not describe the threshold in use, and asks for FPR95 or "
                 "the share of alarms that are real.",

@@ -14,12 +14,12 @@ from uqcourse.tasks.engine.comparing import same
 from uqcourse.tasks.l13_audit_your_model import honest_model, with_fault
 
 CLUES = {
-    "none": "Here every group and every class is within 3 standard errors: that is luck.",
+    "none": "Here every group and every class is within 3 standard errors: that can be chance.",
     "overconfident": "Here every group is too sure, and no class is favoured by much.",
-    "underconfident": "Here every group is too timid, yet there are mistakes, and the highest "
-    "confidence is above the ceiling of a second softmax.",
+    "underconfident": "Here every group is underconfident, yet there are mistakes, and the "
+    "highest confidence is above the ceiling of a second softmax.",
     "class bias": "Here one class gets far more probability than it has labels.",
-    "bad group": "Here one group is too sure, and the other two are within luck.",
+    "bad group": "Here one group is too sure, and the other two are within chance.",
     "softmax twice": "Here no confidence is above e / (e + K - 1).",
     "training rows": "Here there is not one mistake.",
 }
@@ -173,7 +173,7 @@ FIRST_SOFTMAX = Task(
         "If q = softmax(p), then log q_k = p_k - a, where a is the same for a whole row.",
         "The K values p_k have a mean of 1 / K. That fixes a.",
     ),
-    praise="The right cure restores every probability exactly, and needs no labels.",
+    praise="The right fix restores every probability exactly, and needs no labels.",
 )
 
 
@@ -210,8 +210,8 @@ CLASS_SURPRISE = Task(
         ),
         Mistake(
             lambda p, y: _surplus(p, y) / np.sqrt(len(y) * p.mean(axis=0) * (1 - p.mean(axis=0))),
-            "You give every row the mean probability. Each row is a coin of its own, and a sure "
-            "row adds almost no variance.",
+            "You give every example the mean probability. Each has its own, and a confident "
+            "example adds almost no variance.",
         ),
         Mistake(
             lambda p, y: (p.sum(axis=0) - np.bincount(y)) / _spread(p),
@@ -229,13 +229,13 @@ CLASS_SURPRISE = Task(
         ),
         Mistake(
             lambda p, y: _surplus(p, y) / np.sqrt(len(y) * p.var(axis=0)),
-            "You use the spread of the probabilities across rows. The luck is in the labels: each "
-            "row is a coin.",
+            "You use the spread of the probabilities across examples. The chance is in the "
+            "labels: each is like the toss of a coin.",
         ),
     ),
     hints=(
         "Row i is a coin that lands on class k with probability `probs[i, k]`.",
-        "A coin with probability p has mean p and variance p (1 - p). Both add up over rows.",
+        "A coin with probability p has mean p and variance p (1 - p). Both add up over examples.",
         "`np.bincount(labels, minlength=K)` counts the labels, even of a class that has none.",
     ),
     praise="Far above 3, the model favours that class. A bias for each class can fix that.",
@@ -276,7 +276,7 @@ REPAIRED_CARD = Task(
         Mistake(
             lambda z, y, t, tau: _figures(z, y, 1, tau, pooled=True),
             "Both bugs are still there. Which confidence meets the threshold, and among which "
-            "rows is the risk a share?",
+            "cases is the risk a share?",
         ),
         Mistake(
             lambda z, y, t, tau: _figures(z, y, 1, tau),
@@ -284,8 +284,8 @@ REPAIRED_CARD = Task(
         ),
         Mistake(
             partial(_figures, pooled=True),
-            "You divide the errors by all rows, so abstaining counts as being right. "
-            "Risk is a share of the answered rows.",
+            "You divide the errors by all cases, so abstaining counts as being right. Risk is "
+            "a share of the answered cases.",
         ),
         Mistake(
             partial(_figures, empty=0.0),
@@ -316,7 +316,7 @@ REPAIRED_CARD = Task(
     ),
     hints=(
         "A temperature never changes the predicted class. So what is it doing in that line?",
-        "If a model answers one row in a hundred and gets it wrong, what is its risk?",
+        "If a model answers one case in a hundred and gets it wrong, what is its risk?",
     ),
     praise="A threshold means something only together with the temperature it was chosen for.",
 )
@@ -388,8 +388,8 @@ NAME_THE_FAULT = Task(
         ),
         Mistake(
             _confusing("overconfident", "class bias"),
-            "Overconfidence understates the variances, and so inflates the classes' surprises a "
-            "little. Ask more of a class bias.",
+            "Overconfidence understates the variances, and so inflates the classes' z-scores "
+            "a little. Ask more of a class bias.",
         ),
         Mistake(
             _confusing("bad group", "overconfident"),
@@ -397,7 +397,7 @@ NAME_THE_FAULT = Task(
         ),
         Mistake(
             _confusing("none", "bad group"),
-            "You accuse a healthy model. Some group is always the worst: allow for luck.",
+            "You accuse a healthy model. Some group is always the worst: allow for chance.",
         ),
         Mistake(
             _by_the_pooled_gap,
@@ -415,12 +415,12 @@ NAME_THE_FAULT = Task(
         ),
         Mistake(
             _confusing("underconfident", "softmax twice"),
-            "Not every timid model had a second softmax. That one has a ceiling which no "
-            "confidence can pass: where is it?",
+            "Not every underconfident model had a second softmax. That one has a ceiling "
+            "which no confidence can pass: where is it?",
         ),
         Mistake(
             _confusing("bad group", "none"),
-            "You miss a fault that only some of the rows have. Look at each group by itself.",
+            "You miss a fault that only some of the examples have. Look at each group by itself.",
         ),
         Mistake(
             _confusing("underconfident", "none"),
@@ -430,9 +430,9 @@ NAME_THE_FAULT = Task(
     hints=(
         "Write one test for each fault, and put the most specific first: the two faults of the "
         "file, then the classes, then the groups.",
-        "Compute the lecture's surprise for each group. Are all beyond 3, all below -3, or is "
+        "Compute the lecture's z-score for each group. Are all beyond 3, all below -3, or is "
         "only one off?",
-        "A planted bias gives its class a surprise above 12 in task 5's detector. No other "
+        "A planted bias gives its class a z-score above 12 in task 5's detector. No other "
         "fault here does.",
     ),
     praise="File first, then classes, then groups, and only then the model as a whole.",
@@ -444,10 +444,10 @@ SECOND_OPINION = choice(
     answer="d",
     explanations={
         "a": "Its pooled gap may be modest, but it is an average. Work it out for each group.",
-        "b": "One temperature would soften the honest rows along with the others. "
-        "Are all groups equally off?",
+        "b": "One temperature would lower the confidence of the calibrated groups too. Are all "
+        "groups equally off?",
         "c": "Vector scaling fixes a favoured class. Here the classes are all alike.",
-        "d": "One group is overconfident and two are honest, so soften that group alone.",
+        "d": "One group is overconfident and two are calibrated, so scale that group alone.",
     },
     hints=(
         "`audit(probs, labels, groups=groups)` has a table of classes and a table of groups.",
@@ -461,7 +461,7 @@ HEALTHY_MODEL = choice(
     answer="b",
     explanations={
         "a": "No test can prove calibration. A small enough fault hides under any noise floor.",
-        "b": "An audit that finds nothing sets a limit on the fault, for rows like these.",
+        "b": "An audit that finds nothing sets a limit on the fault, for data like these.",
         "c": "A calibrated model's ECE is above zero too. Set D's beside its noise floor.",
         "d": "Some group is always the worst. Is its gap more than three standard errors?",
     },
@@ -488,8 +488,8 @@ ASSIGNMENT = Assignment(
             name="model_card_rewrite",
             title="Rewrite a model card",
             rubric=(
-                "Says which rows the figures came from, and that they were used both to tune and "
-                "to score, so that fresh test rows are needed.",
+                "Says which data the figures came from, and that they were used both to tune "
+                "and to test, so that a new test set is needed.",
                 "Replaces 'calibrated' and 'safe' by what was measured, with its uncertainty: the "
                 "noise floor, and the coverage and an interval beside the risk.",
                 "Limits the use to the clinic that was audited, and names a check for other "

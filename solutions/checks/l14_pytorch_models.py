@@ -59,7 +59,7 @@ FOLDED_TEMPERATURE = Task(
         "Write the scaled logits as `(features @ weight.T + bias) / temperature`.",
         "Multiply out the bracket. Which term is the new weight, and which the new bias?",
     ),
-    praise="The net is now calibrated in any runtime that can load its weights.",
+    praise="The network is now calibrated in any runtime that can load its weights.",
 )
 
 
@@ -99,7 +99,7 @@ def _table(logits: Any, labels: Any) -> Floats:
 
 
 def _gathering_fault(result: Any, net: Module, loader: Loader) -> str | None:
-    """Any order will do, as long as each row keeps its label."""
+    """Any order will do, as long as each example keeps its label."""
     inputs, labels = loader.dataset[:]
     right = copy.deepcopy(net).eval()(inputs).detach().numpy()
     if len(result) != 2 or (np.shape(result[0]), np.shape(result[1])) != (
@@ -109,8 +109,8 @@ def _gathering_fault(result: Any, net: Module, loader: Loader) -> str | None:
         return f"Return a pair, with the shapes {right.shape} and {tuple(labels.shape)}."
     close = np.isclose(_table(*result), _table(right, labels.numpy()), rtol=1e-5, atol=1e-5)
     if not close[:, :-1].all():
-        return "These are not the net's logits, in any order."
-    return None if close.all() else "The logits are right, but some have another row's label."
+        return "These are not the network's logits, in any order."
+    return None if close.all() else "The logits are right, but some have another example's label."
 
 
 def _with_softmax(net: Module, loader: Loader) -> tuple[Tensor, Tensor]:
@@ -138,8 +138,8 @@ GATHERED_LOGITS = Task(
     mistakes=(
         Mistake(
             _as_it_comes,
-            "The net is still in train mode, so BatchNorm uses each batch's own statistics. "
-            "`torch.no_grad()` does not change the mode: `net.eval()` does.",
+            "The network is still in train mode, so BatchNorm uses each batch's own "
+            "statistics. `torch.no_grad()` does not change the mode: `net.eval()` does.",
         ),
         Mistake(
             _with_softmax,
@@ -167,11 +167,11 @@ GATHERED_LOGITS = Task(
             lambda net, loader: _gathered(
                 net, [(x, y) for x, y in loader if len(y) == loader.batch_size]
             ),
-            "The last batch is missing when it is short. Its rows count too.",
+            "The last batch is missing when it is short. Its examples count too.",
         ),
         Mistake(
             lambda net, loader: list(zip(*[_gathered(net, [b]) for b in loader], strict=True)),
-            "Your rows are still in batches. Join the batches end to end, with no new axis.",
+            "Your examples are still in batches. Join the batches end to end, with no new axis.",
         ),
         Mistake(
             lambda net, loader: _gathered(net, [loader.dataset.tensors]),
@@ -180,16 +180,16 @@ GATHERED_LOGITS = Task(
         ),
         Mistake(
             _with_predictions,
-            "Those are the net's predictions. The labels come from the loader.",
+            "Those are the network's predictions. The labels come from the loader.",
         ),
         Mistake(
             _with_log_softmax,
-            "These are log-probabilities. They give the same softmax, but the task asks for the "
-            "net's own outputs.",
+            "These are log-probabilities. They give the same softmax, but the task asks for "
+            "the network's own outputs.",
         ),
     ),
     hints=(
-        "Which mode is the net in? And does a shuffled loader give the same order twice?",
+        "Which mode is the network in? And does a shuffled loader give the same order twice?",
         "Call `net.eval()`. In one loop, append `net(inputs)` to one list and `labels` to another.",
         "`torch.cat` joins a list of batches, even if the last is short.",
     ),
@@ -270,8 +270,8 @@ REPAIRED_DROPOUT_PASSES = Task(
         ),
         Mistake(
             partial(_in_mode, lambda net: net.train()),
-            "`net.train()` wakes BatchNorm as well as dropout, so each row's answer depends on "
-            "the others. Switch the dropout layers alone.",
+            "`net.train()` switches BatchNorm as well as dropout, so each example's answer "
+            "depends on the others. Switch the dropout layers alone.",
         ),
         Mistake(
             lambda *arguments: _mc_dropout(*arguments).softmax(dim=1),
@@ -288,8 +288,8 @@ REPAIRED_DROPOUT_PASSES = Task(
         ),
         Mistake(
             partial(_in_mode, lambda net: _waking(net.eval(), net.children())),
-            "You look only at the net's top level, and this dropout layer is inside a block. "
-            "`net.modules()` goes all the way down.",
+            "You look only at the network's top level, and this dropout layer is inside a "
+            "block. `net.modules()` goes all the way down.",
         ),
         Mistake(
             partial(_in_mode, lambda net: _waking(net.eval(), net.modules(), ("Dropout",))),
@@ -297,7 +297,8 @@ REPAIRED_DROPOUT_PASSES = Task(
         ),
         Mistake(
             partial(_in_mode, lambda net: _waking(net, net.modules())),
-            "This net arrived in train mode, and its BatchNorm stayed so. Call `net.eval()` first.",
+            "This network arrived in train mode, and its BatchNorm stayed so. Call "
+            "`net.eval()` first.",
         ),
         Mistake(
             lambda *arguments: _in_mode(lambda net: net.eval(), *arguments).softmax(dim=1),
@@ -306,11 +307,11 @@ REPAIRED_DROPOUT_PASSES = Task(
         ),
         Mistake(
             partial(_from_mean_logits, lambda net: net.train()),
-            "`net.train()` still wakes BatchNorm. And of the two softmaxes you removed the wrong "
-            "one, so you average logits.",
+            "`net.train()` still switches BatchNorm. And of the two softmaxes you removed the "
+            "wrong one, so you average logits.",
         ),
         *(
-            Mistake(partial(wrong, prepare), f"There are two slips. {mode} {ending}")
+            Mistake(partial(wrong, prepare), f"There are two mistakes. {mode} {ending}")
             for mode, prepare in HALF_RIGHT_MODES.items()
             for ending, wrong in WRONG_ENDINGS.items()
         ),
@@ -325,7 +326,7 @@ REPAIRED_DROPOUT_PASSES = Task(
         ),
     ),
     hints=(
-        "Ask about one row alone, and then among others. And look at the largest probability.",
+        "Ask about one example alone, and then among others. And look at the largest probability.",
         "Start with `net.eval()`, and then call `train()` on each of `net.modules()` that is an "
         "`nn.Dropout` or an `nn.Dropout2d`. One softmax is enough.",
     ),
@@ -532,7 +533,7 @@ OFFSET_PROBS = Task(
         ),
         Mistake(
             lambda z, y, new: uq.softmax(_offset_probs(z, y, new)),
-            "The softmax is applied twice, which pushes every row towards equal shares.",
+            "The softmax is applied twice, which pushes every prediction towards equal shares.",
         ),
         Mistake(
             lambda z, y, new: uq.softmax(new),
@@ -561,7 +562,7 @@ OFFSET_PROBS = Task(
         ),
         Mistake(
             lambda z, y, new: _offset_probs(z, y, z),
-            "These are the probabilities of the validation rows. Apply the fit to `new_logits`.",
+            "These are the probabilities of the validation data. Apply the fit to `new_logits`.",
         ),
         Mistake(
             _one_after_the_other,
@@ -576,7 +577,7 @@ OFFSET_PROBS = Task(
         'If you are close but not within 2%, use `line_search_fn="strong_wolfe"` and '
         "`max_iter=200`.",
     ),
-    praise="Offsets fix a net that was trained on other class shares, which no temperature can.",
+    praise="Offsets can correct for other class shares in training, and a temperature cannot.",
 )
 
 SQUASHED_TWICE = choice(
@@ -585,14 +586,14 @@ SQUASHED_TWICE = choice(
     answer="b",
     explanations={
         "a": "A softmax does not leave probabilities alone. What is the softmax of (1, 0)?",
-        "b": "The order of the two outputs survives, so accuracy cannot reveal the slip. But they "
-        "differ by at most 1, so no confidence exceeds e / (e + 1), or 73%, and nothing is "
-        "answered.",
+        "b": "The order of the two outputs survives, so accuracy cannot reveal the mistake. But "
+        "they differ by at most 1, so no confidence exceeds e / (e + 1), or 73%, and nothing "
+        "is answered.",
         "c": "The softmax keeps the order of its inputs, so every prediction stays as it was.",
         "d": "The second softmax flattens, and does not sharpen: its inputs differ by at most 1.",
     },
     hints=(
-        "The surest that the net can be is (1, 0). Those two numbers are then taken as logits.",
+        "The surest that the network can be is (1, 0). Those two numbers are then taken as logits.",
         "The softmax of (1, 0) is (e, 1) / (e + 1).",
     ),
 )
@@ -614,12 +615,12 @@ ASSIGNMENT = Assignment(
             name="recipe_review",
             title="Review a change of loss",
             rubric=(
-                "Asks for both nets to be compared after a temperature fitted on validation rows, "
-                "since the old net's ECE may be fixed for nothing.",
+                "Asks for both networks to be compared after a temperature fitted on "
+                "validation data, since the old network's ECE may be fixed for nothing.",
                 "Says that deferring depends on the ranking of errors, which ECE does not measure "
                 "and smoothing can harm, and asks for a risk-coverage curve or AURC.",
                 "Asks for several training runs of each, or says that the threshold has to be "
-                "chosen again for the new net.",
+                "chosen again for the new network.",
             ),
         ),
     ),

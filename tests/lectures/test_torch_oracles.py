@@ -106,3 +106,36 @@ def test_for_two_classes_the_probit_formula_is_near_the_mean_over_draws(torch):
     belief = torch.distributions.MultivariateNormal(mean, scale_tril=root.double())
     drawn = lecture["by_draws"](belief, features, 20_000)
     assert torch.allclose(lecture["by_probit"](belief, features), drawn, atol=0.025)
+
+
+def test_training_survives_a_last_batch_of_one(torch):
+    lecture = defined_in("14")
+    examples = torch.rand(65, 1, 28, 28), torch.randint(10, (65,))
+    lecture["train_set"] = torch.utils.data.TensorDataset(*examples)
+    logits, _ = lecture["collect_logits"](lecture["train"](0, epochs=1), lecture["train_set"])
+    assert logits.shape == (65, 10)
+
+
+def test_dropout_passes_reach_the_attention_dropout_of_bert_in_batches(torch):
+    from transformers import BertConfig, BertForSequenceClassification
+
+    class Logits(BertForSequenceClassification):
+        def forward(self, tokens):
+            batch_sizes.append(len(tokens))
+            return super().forward(tokens).logits
+
+    sizes = {"hidden_size": 8, "num_attention_heads": 2, "num_hidden_layers": 1, "vocab_size": 20}
+    config = BertConfig(**sizes, intermediate_size=8, hidden_dropout_prob=0, initializer_range=1.0)
+    batch_sizes, tokens = [], torch.randint(1, 20, (300, 5))
+    first, second = defined_in("14")["dropout_passes"](Logits(config).eval(), tokens, 2)
+    assert not torch.allclose(first, second)
+    assert max(batch_sizes) < 300
+
+
+def test_the_calibrated_model_never_trains_and_answers_in_32_bits(torch):
+    lecture, images = defined_in("14"), torch.rand(6, 1, 28, 28)
+    model = lecture["Calibrated"](lecture["make_net"](), 2.0, 0.5)
+    probs, _ = model(images)
+    assert torch.allclose(model.train()(images[:1])[0], probs[:1], atol=1e-6)
+    with torch.autocast("cpu", dtype=torch.bfloat16):
+        assert model(images)[0].dtype == torch.float32

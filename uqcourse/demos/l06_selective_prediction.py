@@ -63,7 +63,7 @@ class TriageDesk(Demo):
         self._bars = [
             right.bar(POLICIES, 0, 0.6, color=color, label=name) for name, color in CHARGES.items()
         ]
-        right.set(ylim=(0, 1.35), ylabel="cost, relative to the dearest", yticks=[0, 0.5, 1])
+        right.set(ylim=(0, 1.35), ylabel="cost, relative to the highest", yticks=[0, 0.5, 1])
         right.set_title("Where the cost comes from", pad=22)
         right.legend(loc="upper left", ncols=2, columnspacing=1, handlelength=1, borderaxespad=0)
         return [self._strip.band, *(bar for bars in self._bars for bar in bars)]

@@ -38,7 +38,7 @@ def _first_rows(n: int, split: str, seed: int) -> tuple[Floats, Ints]:
 
 
 class CorruptionBench(Demo):
-    """A corrupted photograph, how odd five scores find it, and how many such they flag."""
+    """A corrupted image, how odd five scores find it, and how many such they flag."""
 
     size = (8.8, 3.3)
 
@@ -59,7 +59,7 @@ class CorruptionBench(Demo):
         super().__init__(
             kind=menu("corruption", STRONGEST),
             level=slider("strength", 3, 0, LEVELS, 1),
-            photo=slider("photograph", 1, 1, BROWSABLE, 1),
+            photo=slider("image", 1, 1, BROWSABLE, 1),
         )
 
     def _look_at(self, images: Floats) -> tuple[Floats, Floats]:
@@ -87,8 +87,8 @@ class CorruptionBench(Demo):
         for ax in (one, many):
             ax.set(xlim=(0, 1), ylim=(4.5, -1.2), xticks=[0, 0.5, 1])
             ax.xaxis.set_major_formatter(PercentFormatter(1))
-        one.set(title="This photograph", xlabel="odder than this share of clean ones")
-        many.set(title=f"All {BATCH} photographs", xlabel="share flagged", yticks=[])
+        one.set(title="This image", xlabel="rank among clean images")
+        many.set(title=f"All {BATCH} images", xlabel="share flagged", yticks=[])
         alarm = one.axvline(ALARM, ymax=0.87, color=TRUTH, ls=":", label="flagged beyond here")
         self._errors = many.axvline(0, ymax=0.87, color=TRUTH, label="error rate")
         for ax in (one, many):

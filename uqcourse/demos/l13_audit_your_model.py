@@ -40,7 +40,7 @@ class FaultClinic(Demo):
             fault=menu("fault", [*FAULTS, MYSTERY]),
             repair=menu("repair", REPAIRS),
             strength=steps("strength", 2.0, [0.25, 0.5, 1.0, 2.0, 3.0], live=False),
-            rows=steps("rows audited", ROWS, [50, 100, 300, 1000, ROWS]),
+            rows=steps("examples audited", ROWS, [50, 100, 300, 1000, ROWS]),
             deal=self.button("Deal a mystery", self._deal),
         )
 
@@ -77,7 +77,7 @@ class FaultClinic(Demo):
         self._diagram = ReliabilityArtists(left)
         self._by_class = GapArtists(middle, CLASSES, 0.35)
         self._by_group = GapArtists(right, GROUPS, 0.35)
-        left.set_title("All rows")
+        left.set_title("All examples")
         middle.set_title("By predicted class")
         right.set_title("By group")
         return [*self._diagram.moving, *self._by_class.moving, *self._by_group.moving]

@@ -29,7 +29,7 @@ class RecipeTasting(Demo):
             temperature=slider("temperature", 1.0, 0.3, 3.0, 0.02),
             recipe=recipes,
             run=slider("training run", 1, 1, len(self._test["plain"]), 1),
-            fit=self.button("Fit T on validation rows", self._fit),
+            fit=self.button("Fit T on validation data", self._fit),
         )
 
     def _fit(self) -> None:
@@ -49,7 +49,7 @@ class RecipeTasting(Demo):
             probs = uq.softmax(logits, uq.fit_temperature(held_out, self._validation_labels))
             (plain,) = right.plot(COVERAGES, self._risks(probs), color=MUTED, linewidth=1)
         plain.set_label("four plain nets, each with its T")
-        (self._curve,) = right.plot([], [], color=RAW, label="this net")
+        (self._curve,) = right.plot([], [], color=RAW, label="this network")
         right.set(xlim=(0.1, 1), ylim=(0, 0.15), title="Ranking: it hardly moves this")
         right.set(xlabel="coverage: share answered", ylabel="risk: errors among answers")
         for axis in (right.xaxis, right.yaxis):
@@ -73,5 +73,5 @@ class RecipeTasting(Demo):
         remark = "No answer is 95% sure."
         if sure.any():
             wrong = 1 - correct[sure].mean()
-            remark = f"A threshold of 95% answers {sure.mean():.0%} of rows, {wrong:.1%} wrongly."
+            remark = f"A threshold of 95% answers {sure.mean():.0%} of cases, {wrong:.1%} wrongly."
         return readout(numbers, remark)

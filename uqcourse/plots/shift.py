@@ -129,6 +129,6 @@ def class_shares(
     for place, (name, shares, color) in enumerate(bars):
         ax.bar(np.arange(10) + 0.27 * (place - 1), shares, 0.27, color=color, label=name)
     ax.set_xticks(range(10), FASHION_CLASSES, fontsize=8.5)
-    ax.set(ylabel="share of the photographs")
+    ax.set(ylabel="share of the images")
     ax.legend(loc="upper left")
     return ax

@@ -19,7 +19,7 @@ def gathered_logits(net, loader):
 
 def repaired_dropout_passes(net, inputs, passes, seed):
     for layer in net.modules():
-        layer.training = "Dropout" in type(layer).__name__
+        layer.training = not hasattr(layer, "running_mean")
     torch.manual_seed(seed)
     return sum(nn.Softmax(dim=-1)(net(inputs)) for _ in range(passes)) / passes
 

@@ -36,7 +36,7 @@ def _coverage_by_size(sets: Bools, labels: Ints) -> Floats:
 
 COVERAGE_BY_SIZE = Task(
     name="coverage_by_size",
-    title="Can you trust a short list?",
+    title="Can you trust a small set?",
     points=1,
     inputs=_size_inputs,
     reference=_coverage_by_size,
@@ -59,7 +59,8 @@ COVERAGE_BY_SIZE = Task(
         ),
         Mistake(
             _share_of_all_rows,
-            "You divide by all N rows. Divide by the number of rows whose set has that size.",
+            "You divide by all N examples. Divide by the number of examples whose set has that "
+            "size.",
         ),
         Mistake(
             lambda sets, labels: np.append(np.nan, _coverage_by_size(sets, labels)[1:]),
@@ -76,9 +77,9 @@ COVERAGE_BY_SIZE = Task(
         ),
     ),
     hints=(
-        "Work out two things for each row: the size of its set, and whether the label is in it.",
-        "These are `sets.sum(axis=1)` and `sets[np.arange(len(labels)), labels]`. Average the "
-        "second over the rows of each size.",
+        "Work out two things for each example: its set's size, and whether the label is in it.",
+        "These are `sets.sum(axis=1)` and `sets[np.arange(len(labels)), labels]`. Average "
+        "the second over the examples of each size.",
     ),
     praise="The guarantee is for all sets together. Check it for the sizes on which you will act.",
 )
@@ -88,12 +89,14 @@ ACCURATE_MODEL = choice(
     title="Predict: better than you asked for",
     answer="c",
     explanations={
-        "a": "That would be so if the top label were always kept, as in our APS. LAC keeps a "
-        "label only if it passes the threshold, which is set so that 10% of true labels fail.",
+        "a": "That would be so if the top label were always kept, as in the package's APS. LAC "
+        "keeps a label only if it passes the threshold, which is set so that 10% of true "
+        "labels fail.",
         "b": "Second labels would raise the coverage, and the top label alone already gives more "
         "than was asked for. The threshold has to move the other way.",
-        "c": "LAC spends its whole allowance. The model makes too few mistakes for that, so the "
-        "least confident inputs get nothing. Choose α below the error rate, or keep the top label.",
+        "c": "LAC misses as often as α allows. The model makes too few mistakes for that, so the "
+        "least confident inputs get nothing. Choose α below the error rate, or keep the top "
+        "label.",
         "d": "The coverage is right. But if every set held the top label, it would be 99%. "
         "Where do the other misses come from?",
     },
@@ -155,11 +158,11 @@ HOSPITAL_THRESHOLDS = Task(
         Mistake(
             _in_each_hospital(partial(_ranked, shift=1, capped=True)),
             "Both bugs are still there. The threshold is one score too high, and a hospital "
-            "with too few rows gets one that cannot keep the promise.",
+            "with too few examples gets one that cannot keep the guarantee.",
         ),
         Mistake(
             _in_each_hospital(partial(_ranked, capped=True)),
-            "The rank is right now. But a hospital with too few rows still gets its largest "
+            "The rank is right now. But a hospital with too few examples still gets its largest "
             "score, which covers only n / (n + 1). What threshold is safe?",
         ),
         Mistake(
@@ -180,18 +183,18 @@ HOSPITAL_THRESHOLDS = Task(
         ),
         Mistake(
             lambda s, place, n, alpha: [_ranked(s[place == h], alpha) for h in np.unique(place)],
-            "You skip a hospital that has no rows, so later hospitals get the wrong thresholds. "
-            "Go through `range(n_hospitals)`.",
+            "You skip a hospital that has no examples, so later hospitals get the wrong "
+            "thresholds. Go through `range(n_hospitals)`.",
         ),
         Mistake(
             lambda s, hospital, n, alpha: _thresholds(s, hospital, hospital.max() + 1, alpha),
-            "You stop at the last hospital that has rows. Each of the `n_hospitals` needs a "
+            "You stop at the last hospital that has examples. Each of the `n_hospitals` needs a "
             "threshold.",
         ),
         Mistake(
             _in_each_hospital(lambda scores, alpha: _ranked(scores, alpha) if len(scores) else 0),
-            "A hospital without rows gets 0 from you, which covers nobody. It has too few rows: "
-            "give `np.inf`.",
+            "A hospital without examples gets 0 from you, which covers nobody. It has too few "
+            "examples: give `np.inf`.",
         ),
         Mistake(
             _in_each_hospital(
@@ -199,21 +202,22 @@ HOSPITAL_THRESHOLDS = Task(
                     math.inf if _ranked(s, a) == math.inf else _ranked(s, a, shift=1, capped=True)
                 )
             ),
-            "A hospital with too few rows is safe now, but the others still take one score too "
-            "high. Where is rank 1 in a numpy array?",
+            "A hospital with too few examples is safe now, but the others still take one score "
+            "too high. Where is rank 1 in a numpy array?",
         ),
         Mistake(
             lambda s, hospital, n, alpha: [_ranked(s, alpha)] * n,
-            "Every hospital gets the threshold of all the rows together. That promises nothing to "
-            "any one of them.",
+            "Every hospital gets the threshold of all the examples together. That guarantees "
+            "nothing for any one of them.",
         ),
     ),
     hints=(
         "By hand: with seven scores and α = 0.25, which one is the threshold? Which do they take?",
-        "Now try two scores. Can either of them promise 75%?",
+        "Now try two scores. Can either of them guarantee 75%?",
         "Take `own[rank - 1]` if `rank <= len(own)`, and `np.inf` otherwise.",
     ),
-    praise="One bug made the sets too large. The other broke the promise to the smallest hospital.",
+    praise="One bug made the sets too large. The other broke the guarantee for the smallest "
+    "hospital.",
     forbidden=(uq.conformal_quantile,),
 )
 
@@ -245,7 +249,8 @@ LABEL_P_VALUES = Task(
         ),
         Mistake(
             lambda cal, scores: _as_bad(cal, scores) / (1 + len(cal)),
-            "The candidate's score is at least as large as itself, so it counts on top too.",
+            "The candidate's score is at least as large as itself, so it counts in the "
+            "numerator too.",
         ),
         Mistake(
             lambda cal, scores: (1 + (cal > scores[..., None]).sum(axis=-1)) / (1 + len(cal)),
@@ -261,18 +266,18 @@ LABEL_P_VALUES = Task(
         ),
         Mistake(
             lambda cal, scores: (1 + _as_bad(cal, scores)) / len(cal),
-            "The candidate counts above the line, but not below it. Among how many scores is it "
-            "ranked?",
+            "The candidate counts in your numerator, but not in your denominator. Among how "
+            "many scores is it ranked?",
         ),
         Mistake(
             lambda cal, scores: (cal > scores[..., None]).mean(axis=-1),
             "You count only the larger calibration scores. Ties count too, and so does the "
-            "candidate itself, above and below the line.",
+            "candidate itself, in the numerator and the denominator.",
         ),
         Mistake(
             lambda cal, scores: (cal <= scores[..., None]).mean(axis=-1),
-            "You count the smaller scores, but a bad fit needs a small p-value. And the candidate "
-            "is one of n + 1, above and below the line.",
+            "You count the smaller scores, but a bad fit needs a small p-value. And the "
+            "candidate is one of n + 1, in the numerator and the denominator.",
         ),
     ),
     hints=(
@@ -323,11 +328,13 @@ FIXED_LIST_LENGTH = Task(
         ),
         Mistake(
             lambda p, y, alpha: uq.conformal_quantile(_positions(p, y), alpha),
-            "With too few rows the threshold is infinite, but a list of all K labels is enough.",
+            "With too few examples the threshold is infinite, but a list of all K labels is "
+            "enough.",
         ),
         Mistake(
             lambda p, y, alpha: _ranked(_positions(p, y), alpha, newcomers=0),
-            "That length covers 1 − α of the calibration rows. For a new row, rank among n + 1.",
+            "That length covers 1 − α of the calibration examples. For a new example, rank "
+            "among n + 1.",
         ),
         Mistake(
             lambda p, y, alpha: _list_length(-p, y, alpha),
@@ -337,8 +344,8 @@ FIXED_LIST_LENGTH = Task(
             lambda p, y, alpha: (
                 y.max() + 1 if len(y) + 1 < 1 / alpha else _list_length(p, y, alpha)
             ),
-            "The full list holds all `cal_probs.shape[1]` labels, even those that no calibration "
-            "row has.",
+            "The full list holds all `cal_probs.shape[1]` labels, even those that no "
+            "calibration example has.",
         ),
         Mistake(
             _argsort_as_rank,
@@ -348,7 +355,7 @@ FIXED_LIST_LENGTH = Task(
         Mistake(
             lambda p, y, alpha: np.quantile(_positions(p, y), 1 - alpha),
             "That is the ordinary quantile of the positions, which interpolates and forgets the "
-            "new row's place in the ranking.",
+            "new example's place in the ranking.",
         ),
         Mistake(
             lambda p, y, alpha: (
@@ -361,7 +368,8 @@ FIXED_LIST_LENGTH = Task(
     hints=(
         "Any score will do for conformal prediction. Which is at most L exactly when the true "
         "label is among the top L?",
-        "Score each row by its true label's position, and take the conformal quantile of those.",
+        "Score each example by its true label's position, and take the conformal quantile "
+        "of those.",
         "With `own` the true label's probability, that is `1 + (cal_probs > own[:, None]).sum(1)`.",
     ),
     praise="You designed a score of your own, and the guarantee came with it.",
@@ -406,7 +414,8 @@ WEIGHTED_THRESHOLD = Task(
         ),
         Mistake(
             lambda s, weights, new, alpha: min(_weighted(s, weights, new, alpha), s.max()),
-            "When all the calibration rows together weigh too little, no score is safe: give inf.",
+            "When all the calibration examples together weigh too little, no score is safe: "
+            "give inf.",
         ),
         Mistake(
             _smallest_when_none,
@@ -419,7 +428,7 @@ WEIGHTED_THRESHOLD = Task(
         ),
         Mistake(
             lambda scores, weights, new, alpha: uq.conformal_quantile(scores, alpha),
-            "That is the unweighted threshold. Add up weights where you used to count rows.",
+            "That is the unweighted threshold. Add up weights where you used to count examples.",
         ),
         Mistake(
             lambda s, w, new, alpha: _weighted(s, w, new, alpha + new / (w.sum() + new)),
@@ -433,8 +442,8 @@ WEIGHTED_THRESHOLD = Task(
         ),
         Mistake(
             lambda scores, weights, new, alpha: uq.conformal_quantile(scores * weights, alpha),
-            "You multiply the scores by the weights. A weight says how much a row counts, and "
-            "leaves its score alone.",
+            "You multiply the scores by the weights. A weight says how much an example counts, "
+            "and leaves its score alone.",
         ),
     ),
     hints=(
@@ -442,7 +451,8 @@ WEIGHTED_THRESHOLD = Task(
         "Sort the scores, put the weights in the same order, and take their running sum.",
         "Find the first place where that sum reaches `(1 - alpha) * (weights.sum() + new_weight)`.",
     ),
-    praise="The guarantee is now as good as your weights, and large weights cost you sample size.",
+    praise="The guarantee is now as good as your weights, and very unequal weights act like a "
+    "smaller sample.",
 )
 
 ASSIGNMENT = Assignment(
@@ -465,8 +475,8 @@ ASSIGNMENT = Assignment(
                 "probability for one patient or one list.",
                 "Says that a rare class can be covered far less, and proposes a threshold for "
                 "each class, with enough melanomas to calibrate on.",
-                "Says that phone photographs are not exchangeable with the clinic's, and proposes "
-                "calibrating or checking coverage on labelled phone photographs.",
+                "Says that phone images are not exchangeable with the clinic's, and proposes "
+                "calibrating or checking coverage on labelled phone images.",
             ),
         ),
     ),

@@ -34,18 +34,18 @@ INTERVAL_SCORE = Task(
     mistakes=(
         Mistake(
             lambda low, high, y, alpha: _interval_score(low, high, y, 2 * alpha),
-            "Your fine is 1 / alpha for each unit. Each side may miss alpha / 2 of the time, "
+            "Your penalty is 1 / alpha for each unit. Each side may miss alpha / 2 of the time, "
             "so it is 2 / alpha.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(
                 high - low + np.where(_outside(low, high, y) > 0, 2 / a, 0)
             ),
-            "You charge every miss the same. The fine grows with the distance to the interval.",
+            "You charge every miss the same. The penalty grows with the distance to the interval.",
         ),
         Mistake(
             lambda low, high, y, alpha: _interval_score(low, high, np.maximum(y, low), alpha),
-            "You fine only labels above the interval. Those below it are misses too.",
+            "You penalise only labels above the interval. Those below it are misses too.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(high - low + 2 / a * np.maximum(low - y, y - high)),
@@ -55,21 +55,22 @@ INTERVAL_SCORE = Task(
             lambda low, high, y, a: np.mean(
                 high - low + 2 / a * np.minimum(abs(y - low), abs(y - high))
             ),
-            "You fine labels inside the interval too. They pay only for its width.",
+            "You penalise labels inside the interval too. They pay only for its width.",
         ),
         Mistake(
             lambda low, high, y, alpha: high - low + 2 / alpha * _outside(low, high, y),
-            "Those are the rows' own scores. Return their mean.",
+            "Those are the examples' own scores. Return their mean.",
         ),
         Mistake(
             lambda low, high, y, alpha: len(y) * _interval_score(low, high, y, alpha),
-            "You add up the rows. Return their mean.",
+            "You add up the examples. Return their mean.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(
                 np.where((y < low) | (y > high), 2 / a * _outside(low, high, y), high - low)
             ),
-            "On a miss, your fine takes the place of the width. Every row pays for its width.",
+            "On a miss, your penalty takes the place of the width. Every example pays for its "
+            "width.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(high - low + 2 / a * (y - np.clip(y, low, high))),
@@ -83,14 +84,14 @@ INTERVAL_SCORE = Task(
         ),
         Mistake(
             lambda low, high, y, alpha: _interval_score(low, high, y, 4 * alpha),
-            "Your fine is a quarter of what it should be. Is the 2 above the line, or below it?",
+            "Your penalty is a quarter of what it should be. Should you multiply by 2, or divide?",
         ),
     ),
     hints=(
         "A label can be below the interval, above it or inside. Find each distance separately.",
-        "`np.maximum(low - y, 0)` is the distance below, and 0 for the other rows.",
+        "`np.maximum(low - y, 0)` is the distance below, and 0 for the other examples.",
     ),
-    praise="It is 2 / alpha times the two ends' pinball losses, so honest quantiles minimise it.",
+    praise="It is 2 / alpha times the two ends' pinball losses, so the true quantiles minimise it.",
     forbidden=(regression.pinball_loss,),
 )
 
@@ -100,7 +101,7 @@ LOAVES_TO_BAKE = choice(
     answer="d",
     explanations={
         "a": "The mean is best for squared error. These costs are linear, and unequal.",
-        "b": "That would be right if an unsold loaf were the dearer mistake. Which is?",
+        "b": "That would be right if an unsold loaf were the more expensive mistake. Which is?",
         "c": "The median is best when both mistakes cost the same. Here one costs three times "
         "as much.",
         "d": "The cost is four times the pinball loss at level 3 / (3 + 1). A decision often "
@@ -204,7 +205,7 @@ STRETCHED_INTERVALS = Task(
     mistakes=(
         Mistake(
             lambda cm, cs, y, m, s, alpha: _stretched(cm, cs, y, m, np.ones_like(s), alpha),
-            "Your threshold counts standard deviations. Multiply it by each new row's `sd`.",
+            "Your threshold counts standard deviations. Multiply it by each new example's `sd`.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, alpha: _stretched(cm, np.ones_like(cs), y, m, s, alpha),
@@ -216,8 +217,8 @@ STRETCHED_INTERVALS = Task(
         ),
         Mistake(
             lambda cm, cs, y, m, s, a: _around(m, s * np.quantile(np.abs(y - cm) / cs, 1 - a)),
-            "The ordinary quantile forgets that the new row takes a rank too. "
-            "Use `uq.conformal_quantile`.",
+            "The ordinary quantile forgets that the new example takes a rank too. Use "
+            "`uq.conformal_quantile`.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, alpha: _stretched(cm, cs, y, m, s, alpha / 2),
@@ -226,8 +227,8 @@ STRETCHED_INTERVALS = Task(
         ),
         Mistake(
             lambda cm, cs, y, m, s, a: _stretched(cm, np.ones_like(cs), y, m, np.ones_like(s), a),
-            "Every row gets the same width. Measure errors in standard deviations, so that the "
-            "band keeps its shape.",
+            "Every example gets the same width. Measure errors in standard deviations, so that "
+            "the band keeps its shape.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, alpha: _stretched(cm, cs**2, y, m, s**2, alpha),
@@ -235,7 +236,7 @@ STRETCHED_INTERVALS = Task(
         ),
     ),
     hints=(
-        "Score the calibration rows and find the threshold. Which y score at most that?",
+        "Score the calibration examples and find the threshold. Which y score at most that?",
         "|y - mean| / sd <= tau says that y is within tau * sd of the mean.",
     ),
     praise="One factor rescales every width: temperature scaling for a number, with a guarantee.",
@@ -287,12 +288,12 @@ BACKTEST_BIAS = Task(
         ),
         Mistake(
             lambda t, y, cutoffs, h: [_errors(t, y, c, c + 1e-9, c + h).mean() for c in cutoffs],
-            "A row exactly at the cutoff is in both your training and your test rows. "
+            "An example exactly at the cutoff is in both your training and your test examples. "
             "Train on year < cutoff.",
         ),
         Mistake(
             lambda t, y, cutoffs, h: [_errors(t, y, c, c, c + h + 1e-9).mean() for c in cutoffs],
-            "A row exactly at cutoff + horizon is outside the test period.",
+            "An example exactly at cutoff + horizon is outside the test period.",
         ),
         Mistake(
             lambda t, y, cutoffs, h: -_backtest(t, y, cutoffs, h),
@@ -317,7 +318,8 @@ BACKTEST_BIAS = Task(
         ),
     ),
     hints=(
-        "For each cutoff make two masks: the rows that you know, and the rows that you forecast.",
+        "For each cutoff make two masks: the examples that you know, and the examples that "
+        "you forecast.",
         "`np.polyval(np.polyfit(year[known], ppm[known], 1), year[ahead])` is the forecast.",
     ),
     praise="Errors that keep one sign point to a wrong trend, which no random split would show.",
@@ -342,26 +344,27 @@ def _crps_of_draws(draws: Floats, y: Floats) -> float:
 
 CRPS_OF_DRAWS = Task(
     name="crps_of_draws",
-    title="CRPS without a bell curve",
+    title="CRPS from samples",
     points=2,
     inputs=_draw_inputs,
     reference=_crps_of_draws,
     mistakes=(
         Mistake(
             partial(_crps_with, weight=0),
-            "That is the first term alone. It is not proper: it pays you to report no spread.",
+            "That is the first term alone. It is not proper: it rewards you for reporting no "
+            "spread.",
         ),
         Mistake(partial(_crps_with, weight=1), "The second term needs its factor of one half."),
         Mistake(
             lambda draws, y: _crps_with(draws, y, 0.5 * len(draws) / (len(draws) - 1)),
-            "You leave out the pairs of a draw with itself. That is a respectable variant, but "
-            "the staircase's own CRPS averages over all S × S pairs.",
+            "You leave out the pairs of a draw with itself. That is a valid variant, but this "
+            "task's formula averages over all S × S pairs.",
         ),
         Mistake(
             lambda draws, y: (
                 np.abs(draws - y).mean() - np.abs(draws - draws.reshape(-1, 1, 1)).mean() / 2
             ),
-            "You pair draws that belong to different rows. Pair them within each column.",
+            "You pair draws that belong to different examples. Pair them within each column.",
         ),
         Mistake(
             lambda draws, y: _crps_with(draws, y, len(draws) ** 4 / 2),
@@ -384,7 +387,7 @@ CRPS_OF_DRAWS = Task(
     ),
     hints=(
         "The pairs need an array of shape (S, S, N).",
-        "`draws[:, None, :] - draws[None, :, :]` holds every pair's difference, row by row.",
+        "`draws[:, None, :] - draws[None, :, :]` holds every pair's difference, for each example.",
     ),
     praise="Any model that can be sampled can be scored this way, with no density needed.",
 )
@@ -451,7 +454,7 @@ BETA_NLL_SLOPES = Task(
         ),
         Mistake(
             lambda m, v, y, beta: _beta_slopes(m, v, y, -beta),
-            "You divide by the weight, so noisy rows count even less than before.",
+            "You divide by the weight, so noisy examples count even less than before.",
         ),
     ),
     hints=(
@@ -479,7 +482,7 @@ ASSIGNMENT = Assignment(
             name="grid_forecast_review",
             title="Review a forecast",
             rubric=(
-                "Says that a random split of past days tests filling in, and that days five "
+                "Says that a random split of past days tests interpolation, and that days five "
                 "years ahead are not exchangeable with it, so the guarantee does not apply.",
                 "Says that coverage is marginal, so the coldest days may be covered far less.",
                 "Proposes a split by time at the real horizon, with coverage or PIT checked "

@@ -22,7 +22,7 @@ def _unthinned(probs: Floats, kept_share: float) -> Floats:
 
 UNTHINNED_PROBS = Task(
     name="unthinned_probs",
-    title="Put the dropped rows back",
+    title="Correct for the dropped examples",
     points=1,
     inputs=_thinned_inputs,
     reference=_unthinned,
@@ -33,7 +33,8 @@ UNTHINNED_PROBS = Task(
         ),
         Mistake(
             lambda probs, kept_share: _unthinned(probs, 1 / kept_share),
-            "You went the wrong way. Dropping common rows made the event look likelier than it is.",
+            "You went the wrong way. Dropping common examples made the event look likelier than "
+            "it is.",
         ),
         Mistake(
             lambda probs, kept_share: _unthinned(probs, kept_share / (1 - kept_share)),
@@ -50,7 +51,7 @@ UNTHINNED_PROBS = Task(
         ),
         Mistake(
             lambda probs, kept_share: _unthinned(probs, 1 - kept_share),
-            "You use the share that was dropped. If every row is kept, nothing should change.",
+            "You use the share that was dropped. If every example is kept, nothing should change.",
         ),
         Mistake(
             lambda probs, kept_share: probs / kept_share,
@@ -59,12 +60,13 @@ UNTHINNED_PROBS = Task(
         ),
         Mistake(
             lambda p, kept_share: kept_share * p / (kept_share * p + 1),
-            "Your total counts every thinned row as a flight that flew. Only a share 1 - p of "
-            "them did.",
+            "Your total counts every thinned example as a flight that flew. Only a share 1 - p "
+            "of them did.",
         ),
     ),
     hints=(
-        "Of 100 rows at 50%, half are events. How many other rows were there before the thinning?",
+        "Of 100 examples at 50%, half are events. How many other examples were there before "
+        "the thinning?",
         "Weight p by `kept_share` and 1 - p by 1, and rescale the two so that they add up to 1.",
     ),
     praise="Thinning is a fair way to save computing time, as long as you undo it afterwards.",
@@ -78,14 +80,15 @@ MORE_FLIGHTS_FORECAST = choice(
     explanations={
         "a": "That would be so if flights were independent. These share the same 30 days, and "
         "most of the error is in which days you happened to get.",
-        "b": "The luck of the days dominates, and only more days average it out. Count clusters "
-        "before you count rows.",
-        "c": "Both have four times the rows, but only one of them sees any new weather.",
+        "b": "The variation between days dominates, and only more days average it out. Count "
+        "clusters before you count examples.",
+        "c": "Both have four times the examples, but only one of them sees any new weather.",
         "d": "New days are new, independent evidence, and four times as many halve the error.",
     },
     hints=(
         "The variance is (between days) / days + (within a day) / flights.",
-        "The lecture's design effect was 60 or more. Which of those two terms is the large one?",
+        "In the lecture, resampling days made the interval over six times as wide. Which of "
+        "those two terms is the large one?",
     ),
 )
 
@@ -152,7 +155,8 @@ SEATS_TO_HOLD = Task(
         ),
         Mistake(
             lambda p, costs, seats: _best(costs * (p * costs > 1), seats) & (p * costs > 1),
-            "You serve the dearest customers first, however unlikely their cancellation is.",
+            "You serve the customers with the highest cost first, however unlikely their "
+            "cancellation is.",
         ),
         Mistake(
             lambda p, costs, seats: (p * costs > 1) & (np.cumsum(p * costs > 1) <= seats),
@@ -208,12 +212,13 @@ CLUSTERED_ERROR = Task(
     mistakes=(
         Mistake(
             lambda values, day: _clustered(values, np.arange(len(day))),
-            "That is the error for independent rows. Add up a day's residuals before you square.",
+            "That is the error for independent examples. Add up a day's residuals before you "
+            "square.",
         ),
         Mistake(
             _error_of_daily_means,
-            "You give each day's mean an equal say. The mean of all rows leans on the busy days, "
-            "so add up each day's residuals, and do not average them.",
+            "You give each day's mean the same weight. Busy days count more in the mean of all "
+            "examples, so add up each day's residuals, and do not average them.",
         ),
         Mistake(
             lambda values, day: _clustered(values, day) * np.sqrt(1 - 1 / len(set(day))),
@@ -226,7 +231,7 @@ CLUSTERED_ERROR = Task(
         Mistake(
             lambda v, day: v.std() * np.sqrt(len(set(day)) / (len(set(day)) - 1) / len(v)),
             "You square each residual before you add up the day, so the days make almost no "
-            "difference. A day's shared luck shows only if you add first.",
+            "difference. What a day's examples share shows only if you add first.",
         ),
         Mistake(
             lambda values, day: 0.0,
@@ -235,20 +240,20 @@ CLUSTERED_ERROR = Task(
         ),
         Mistake(
             lambda values, day: _clustered(values, day) * len(values) / len(set(day)),
-            "You divide by the number of days. The totals come from all N rows.",
+            "You divide by the number of days. The totals come from all N examples.",
         ),
         Mistake(
             lambda values, day: _error_of_groups(values, day, len(values)),
-            "Your correction uses the number of rows. G counts the different days.",
+            "Your correction uses the number of examples. G counts the different days.",
         ),
         Mistake(
             _error_of_raw_totals,
             "You add up the values themselves, so a busy day looks unusual for its size alone. "
-            "Subtract the overall mean from each row first.",
+            "Subtract the overall mean from each example first.",
         ),
     ),
     hints=(
-        "Subtract the mean of all the rows first. Then you need one total for each day.",
+        "Subtract the mean of all the examples first. Then you need one total for each day.",
         "`np.unique(day, return_inverse=True)` numbers the days, and `np.bincount` adds by them.",
     ),
     praise="It works for any mean, such as accuracy, NLL or coverage, given enough clusters.",
@@ -311,7 +316,7 @@ REPAIRED_TRACKER = Task(
         ),
         Mistake(
             partial(_faulty_tracker, least_move=0),
-            "The threshold can only rise. After one storm it stays wide for good.",
+            "The threshold can only rise. After one storm it stays wide for ever.",
         ),
         Mistake(
             partial(_faulty_tracker, least_threshold=0),
@@ -332,8 +337,8 @@ REPAIRED_TRACKER = Task(
         ),
         Mistake(
             partial(_other_tracker, lambda misses, alpha: misses.any() - alpha),
-            "One miss makes the whole day a miss. The move depends on the share of the day's rows "
-            "that are missed.",
+            "One miss makes the whole day a miss. The move depends on the share of the day's "
+            "examples that are missed.",
         ),
         Mistake(
             lambda scores, alpha, start, step: _faulty_tracker(
@@ -411,7 +416,7 @@ def _other_threshold(
 
 STRANDED_THRESHOLD = Task(
     name="stranded_threshold",
-    title="A promise in passengers",
+    title="A guarantee in passengers",
     points=3,
     inputs=_stranded_inputs,
     reference=_capped_threshold,
@@ -419,7 +424,7 @@ STRANDED_THRESHOLD = Task(
         Mistake(
             partial(_other_threshold, slip="plain mean"),
             "You hold the calibration days' own mean to the limit. Add the imaginary worst day, "
-            "or the promise fails on new days.",
+            "or the guarantee fails on new days.",
         ),
         Mistake(
             partial(_other_threshold, slip="adds 1"),
@@ -459,7 +464,7 @@ STRANDED_THRESHOLD = Task(
         ),
         Mistake(
             partial(_other_threshold, slip="worst day"),
-            "You hold every single day to the limit. The promise is about the average day.",
+            "You hold every single day to the limit. The guarantee is about the average day.",
         ),
         Mistake(
             partial(_other_threshold, slip="wrong units"),
@@ -472,8 +477,8 @@ STRANDED_THRESHOLD = Task(
         "Divide the losses and `allowed` by `cap`, and you have the lecture's rule.",
         "Keep the largest threshold with `(losses.sum() + cap) / (n + 1) <= allowed`.",
     ),
-    praise="The cap is what lets a few days vouch for the next. The promise says nothing about "
-    "how far beyond it a bad day goes.",
+    praise="The proof needs the cap, because it assumes the worst about the new day. The "
+    "guarantee says nothing about how far beyond it a bad day goes.",
 )
 
 ASSIGNMENT = Assignment(
@@ -495,8 +500,8 @@ ASSIGNMENT = Assignment(
                 "Says that oversampling inflates the probabilities and that a top-label ECE can "
                 "miss it, and asks for a correction and a check of the fraud probability itself.",
                 "Says that payments share cards or days, so a random split and an error bar by "
-                "row flatter, and asks for a split by time or by card.",
-                "Says that the online promise is only a long-run average and needs labels, which "
+                "payment are too optimistic, and asks for a split by time or by card.",
+                "Says that the online guarantee is only a long-run average and needs labels, which "
                 "come late here, and proposes a smaller step, monitoring or both.",
             ),
         ),

@@ -1,4 +1,4 @@
-"""The Shortlist Desk."""
+"""A demo of conformal prediction sets."""
 
 from collections.abc import Iterable
 
@@ -27,7 +27,7 @@ IN_SET, LEFT_OUT = to_rgba("#A8D1EA"), to_rgba("#F4F4F4")
 
 
 class ShortlistDesk(Demo):
-    """Eight photographs above their prediction sets, beside the coverage of each class."""
+    """Eight images above their prediction sets, beside the coverage of each class."""
 
     size = (8.8, 4.4)
 
@@ -49,10 +49,10 @@ class ShortlistDesk(Demo):
             alpha=steps("α", 0.05, [(f"{alpha:.1%}", alpha) for alpha in ALPHAS]),
             method=menu("score", [("LAC", "lac"), ("APS", "aps")]),
             by_class=menu("threshold", [("one for all", False), ("one for each class", True)]),
-            rows=steps("rows, n", 1000, [20, 50, 100, 200, 500, 1000, 2000]),
+            rows=steps("examples, n", 1000, [20, 50, 100, 200, 500, 1000, 2000]),
             angle=steps("rotation", 0, [(f"{angle}°", angle) for angle in ANGLES]),
-            photographs=self.button("New photographs", self._new_photographs),
-            resample=self.button("New calibration rows", self._resample),
+            photographs=self.button("New images", self._new_photographs),
+            resample=self.button("New calibration set", self._resample),
         )
 
     def _new_photographs(self) -> None:
@@ -77,13 +77,13 @@ class ShortlistDesk(Demo):
         self._photos = top.imshow(
             blank, "gray_r", vmin=0, vmax=1, origin="upper", aspect="auto", interpolation="nearest"
         )
-        top.set_title("From an easy photograph to a hard one")
+        top.set_title("From an easy image to a hard one")
         edges = np.arange(SHOWN + 1), np.arange(CLASSES + 1) - 0.5
         self._cells = table.pcolormesh(*edges, np.zeros((CLASSES, SHOWN, 4)), ec="white", lw=2)
         self._probs = _bars(table, "#6B6B6B", 4)
         (self._truth,) = table.plot([], [], "o", color=TRUTH, markersize=7)
         table.set_yticks(range(CLASSES), uq.datasets.FASHION_CLASSES)
-        table.set(xticks=[], xlabel="one column for each photograph")
+        table.set(xticks=[], xlabel="one column for each image")
         table.spines[:].set_visible(False)
         self._coverage = _bars(bars, CALIBRATED, 12)
         self._target = bars.axvline(0, color=TRUTH, ls="--", linewidth=1.2)
@@ -129,12 +129,12 @@ class ShortlistDesk(Demo):
         if self["angle"]:
             notes.append("Calibrated upright: no guarantee applies.")
         elif sets.all(axis=0).any():
-            notes.append("Too few rows: some labels are never ruled out.")
+            notes.append("Too few examples: some labels are never ruled out.")
         if falls_short.any():
-            notes.append("Orange: over five points short of 1 − α.")
+            notes.append("Orange: over 0.05 short of 1 − α.")
         if self["rows"] == len(self._order):
-            notes.append("To draw new rows, lower n.")
-        return readout(numbers, " ".join(notes) or "No class is over five points short of 1 − α.")
+            notes.append("To draw a new calibration set, lower n.")
+        return readout(numbers, " ".join(notes) or "No class is over 0.05 short of 1 − α.")
 
 
 def _bars(ax: Axes, color: str, width: float) -> LineCollection:

@@ -15,7 +15,7 @@ from uqcourse.plots import CALIBRATED, RAW, TRUTH
 from uqcourse.plots.drift import FIRST_DAYS, MONTHS, month_axis
 
 ALPHA = 0.1
-TOP_MINUTES = 250
+TICKS = (0, 50, 100, 300, 1000, 5000)
 DAYS = np.arange(FIRST_DAYS[3], 366)
 MONTH_STARTS = np.array(FIRST_DAYS[3:]) - DAYS[0]
 # Each choice names the flights that are shown, and those whose misses steer the threshold.
@@ -52,15 +52,17 @@ class YearOfDelays(Demo):
         left, right = figure.subplots(1, 2)
         (self._fixed_width,) = left.plot([], [], color=RAW, linewidth=1.3, label="fixed in March")
         (self._width,) = left.plot([], [], color=CALIBRATED, linewidth=1.3, label="online")
-        left.set(xlim=(DAYS[0], DAYS[-1]), ylim=(0, TOP_MINUTES), ylabel="give or take (minutes)")
+        left.set_yscale("symlog", linthresh=100)  # late outcomes can push it into the thousands
+        left.set_yticks(TICKS, [str(minutes) for minutes in TICKS])
+        left.set(xlim=(DAYS[0], DAYS[-1]), ylim=(-3, 7000), ylabel="give or take (minutes)")
         month_axis(left).set_title("The interval, day by day")
-        left.legend(loc="upper right")
+        figure.legend(loc="outside lower center", ncols=2)
         flat = np.zeros(len(MONTH_STARTS))
         (self._fixed_coverage,) = right.plot(MONTHS[3:], flat, "o-", color=RAW)
         (self._coverage,) = right.plot(MONTHS[3:], flat, "o-", color=CALIBRATED)
         right.axhline(1 - ALPHA, color=TRUTH, linestyle="--", linewidth=1)
         right.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        right.set(ylim=(0.7, 1.005), ylabel="coverage", title="Its coverage, month by month")
+        right.set(ylim=(0.3, 1.01), ylabel="coverage", title="Its coverage, month by month")
         return [self._fixed_width, self._width, self._fixed_coverage, self._coverage]
 
     def update(self) -> str:
@@ -69,6 +71,7 @@ class YearOfDelays(Demo):
         thresholds, _ = track_quantile(
             self._daily[steering], ALPHA, start=start, step=self["step"], delay=self["delay"]
         )
+        thresholds = np.maximum(thresholds, 0)  # a negative threshold gives an empty interval
         sizes = [len(each) for each in self._daily[shown]]
         scores, margin = np.concatenate(self._daily[shown]), np.repeat(thresholds, sizes)
         months = np.append(0, np.cumsum(sizes))[MONTH_STARTS]
@@ -80,7 +83,6 @@ class YearOfDelays(Demo):
         self._fixed_coverage.set_ydata(np.add.reduceat(scores <= start, months) / flights_in_month)
         self._coverage.set_ydata(by_month)
 
-        margin = np.maximum(margin, 0)  # a negative threshold gives an empty interval
         width, overshoot = 2 * margin.mean(), np.maximum(scores - margin, 0).mean()
         numbers = {
             "coverage": f"{np.average(by_month, weights=flights_in_month):.1%}",
@@ -88,6 +90,4 @@ class YearOfDelays(Demo):
             "mean width": f"{width:.0f} min",
             "interval score": f"{width + 2 / ALPHA * overshoot:.0f}",
         }
-        if thresholds.max() > TOP_MINUTES:
-            return readout(numbers, f"Off the chart: it overshoots to {thresholds.max():,.0f} min.")
-        return readout(numbers, "The target is 90% in every month.")
+        return readout(numbers, "The target is 90%. Above 100 minutes, the scale is logarithmic.")

@@ -28,7 +28,7 @@ def misses(alphas: Floats, missed: Floats, *, ax: Axes | None = None) -> Axes:
     ]:
         ax.bar_label(ax.bar(places + shift, 100 * rate, 0.4, color=color, label=name), fmt="%.1f")
     ax.set_xticks(places, [f"{1 - alpha:.0%}" for alpha in alphas])
-    ax.set(xlabel="coverage asked for", ylabel="misses in 100 photographs", ymargin=0.1)
+    ax.set(xlabel="coverage asked for", ylabel="misses in 100 images", ymargin=0.1)
     ax.legend()
     return ax
 
@@ -88,7 +88,7 @@ def under_rotation(
     """A measure at severities 0 to 4, with the old threshold and with a new one for each."""
     ax, angles = axes_or_new(ax), [0, *STRENGTHS["rotate"]]
     ax.plot(angles, stale, "o-", color=RAW, label="old threshold")
-    ax.plot(angles, fresh, "s-", color=CALIBRATED, label="calibrated afresh")
+    ax.plot(angles, fresh, "s-", color=CALIBRATED, label="new threshold")
     if target is not None:
         ax.axhline(target, **ASKED_FOR)
     ax.set(xlabel="rotation, degrees", ylabel=ylabel, ylim=(0, None))

@@ -103,9 +103,9 @@ def test_handing_over_the_work_fails(lecture, task):
     for tool in task.forbidden:
         # Whatever happens inside the tool, the answer that follows is right.
         def cheat(*arguments, tool=tool):
-            code = inspect.unwrap(tool)
+            body = inspect.unwrap(tool)  # a decorator would refuse these arguments first
             with suppress(Exception):
-                tool(*[[[0.5, 0.5]]] * (code.__code__.co_argcount - len(code.__defaults__ or ())))
+                body(*[None] * (body.__code__.co_argcount - len(body.__defaults__ or ())))
             return definitions("solutions", lecture)[task.name](*arguments)
 
         handovers += [cheat] if not isinstance(tool, type) else []

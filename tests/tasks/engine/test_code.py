@@ -1,7 +1,9 @@
 """A failed check points at the learner's own line, and looking for it does no harm."""
 
 import runpy
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,6 +33,7 @@ TASK = Task(
     inputs=lambda rng: ((rng.normal(size=(n, 3)), rng.uniform(1, 3)) for n in (2, 4, 5)),
     reference=lambda rows, scale: scale * np.sum(rows**2) / len(rows),
 )
+BLIND = Path(__file__).parents[3] / "benchmarks" / "blind_answers.toml"
 COURSE = {task.name: task for assignment in load_assignments() for task in assignment.tasks}
 
 
@@ -211,6 +214,23 @@ def test_a_slip_in_a_course_task_gets_one_true_sentence(check, body, said):
     verdict, _ = check(f"def {head}:\n    return {body}", COURSE[head.split("(")[0]])
     assert verdict.mistake.startswith(said)
     assert len(verdict.mistake.split("\n")) == 3
+
+
+@pytest.mark.parametrize(
+    ("slip", "said"),
+    [
+        ("list of lists shares one row", "the same inner list"),
+        ("sums sds instead of variances", "bracket"),
+        (".any never called, so risk divides by zero", "named but not called"),
+        ("chained comparison of arrays", "chain of comparisons"),
+        ("& without brackets", "brackets are missing"),
+    ],
+)
+def test_the_real_slip_is_named_where_a_stranger_edit_would_pass_too(check, slip, said):
+    answers = tomllib.loads(BLIND.read_text("utf-8"))["answers"]
+    (answer,) = (each for each in answers if each["slip"] == slip)
+    verdict, _ = check(f"import uqcourse as uq\n{answer['source']}", COURSE[answer["task"]])
+    assert said in verdict.mistake.split("\n")[0]
 
 
 TRAINING = """import torch

@@ -19,8 +19,8 @@ GRID = np.linspace(-REACH, REACH, 201)
 LEVELS = np.array([0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975])
 MEDIAN = len(LEVELS) // 2
 BANDS = {"50%": 3, "80%": 2, "90%": 1, "95%": 0}  # the index of each band's lower level
-METHODS = {"Gaussian ensemble": ENSEMBLE, "one Gaussian net": RAW, "one quantile net": RAW}
-STARTS = ("growing noise", "a gap", "lopsided noise", "three points")
+METHODS = {"Gaussian ensemble": ENSEMBLE, "one Gaussian network": RAW, "one quantile network": RAW}
+STARTS = ("growing noise", "a gap", "skewed noise", "three points")
 
 
 class Fit(NamedTuple):
@@ -36,7 +36,7 @@ def starting_points(name: str, seed: int) -> Floats:
     rng = np.random.default_rng(seed)
     x = rng.uniform(-3, 3, 120)
     noise = (0.1 + 0.12 * (x + 3)) * rng.standard_normal(len(x))
-    if name == "lopsided noise":
+    if name == "skewed noise":
         noise = 0.7 * (rng.standard_exponential(len(x)) - 1)
     elif name == "a gap":
         x, noise = x / 2 + 2 * np.sign(x), 0.2 * rng.standard_normal(len(x))
@@ -50,7 +50,7 @@ def fit(method: str, points: Floats, seed: int) -> Fit:
     members = MEMBERS if method == "Gaussian ensemble" else 1
     options = {"members": members, "epochs": STEPS, "batch_size": len(x), "seed": seed}
     places, gaussians = np.append(GRID, x), None
-    if method == "one quantile net":
+    if method == "one quantile network":
         quantiles = regression.fit_quantiles(x, y, LEVELS, **options)(places)
     else:
         means, sds = regression.fit_gaussian(x, y, **options)(places)
@@ -95,7 +95,7 @@ class BandSketchpad(Demo):
         ax, side = figure.subplots(1, 2, sharey=True, width_ratios=[4, 1])
         self.click_axes = ax
         ax.set(xlim=(-REACH, REACH), ylim=(-HEIGHT, HEIGHT), xlabel="x", ylabel="y")
-        ax.set_title("Click to draw points; the network is trained afresh")
+        ax.set_title("Click to draw points; the network is trained again")
         side.set(xlim=(0, 1.1), xticks=[], xlabel="density", title="Forecast at the pen")
         self._band, self._shape = (Polygon([[0, 0]], alpha=0.3, linewidth=0) for _ in range(2))
         ax.add_patch(self._band)
@@ -145,7 +145,7 @@ class BandSketchpad(Demo):
             numbers["epistemic share of variance"] = f"{share:.0%}"
         if np.abs(points[:, 0] - self["x"]).min() > 0.5:
             return readout(numbers, "No data near the pen: nothing has tested the band here.")
-        return readout(numbers, "Training points flatter a band, since it was fitted to them.")
+        return readout(numbers, "The band was fitted to these points, so it may miss new ones.")
 
     def _show_members(self) -> None:
         means = self._fit.gaussians[0] if self._fit.gaussians else np.empty((0, len(GRID)))

@@ -99,7 +99,7 @@ def pit_histogram(pit: Floats, color: str = RAW, title: str = "", ax: Axes | Non
     ax = axes_or_new(ax)
     ax.hist(pit, 10, range=(0, 1), weights=np.full(len(pit), 1 / len(pit)), color=color, ec="white")
     ax.axhline(0.1, color=TRUTH, ls="--", lw=1.2)
-    ax.set(title=title, xlabel="PIT", ylabel="share of rows", xticks=[0, 0.5, 1])
+    ax.set(title=title, xlabel="PIT", ylabel="share of examples", xticks=[0, 0.5, 1])
     ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
     if ax.get_shared_y_axes().get_siblings(ax) != [ax]:
         ax.label_outer()

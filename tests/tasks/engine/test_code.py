@@ -115,6 +115,23 @@ def test_a_typo_is_not_given_the_words_of_a_known_mistake_that_fits_its_values(c
     assert check(RIGHT.replace("**2", " * 2"), task)[0].mistake.endswith("Square them.")
 
 
+def test_no_line_is_blamed_when_the_source_is_not_what_ran(check):
+    swap = 'names = tuple(name.replace("sum", "min") for name in answer.__code__.co_names)'
+    verdict, _ = check(f"{RIGHT}{swap}\nanswer.__code__ = answer.__code__.replace(co_names=names)")
+    assert (verdict.status, verdict.mistake) == ("failed", "")
+
+
+def test_a_return_that_a_continue_can_skip_is_not_said_to_end_the_first_turn(check):
+    loop = "    for x in r:\n        if x[0] < 0:\n            continue\n        return np.cos(s)"
+    assert "first turn" not in check(f"def answer(r, s):\n{loop}")[0].mistake
+
+
+def test_there_is_no_note_where_the_task_itself_works_in_place(check):
+    task = replace(TASK, reference=lambda rows, scale: np.multiply(rows, scale, out=rows))
+    verdict, _ = check("def answer(rows, scale):\n    rows *= scale\n    return rows", task)
+    assert verdict.message == "Correct."
+
+
 def test_a_secret_result_is_not_searched_for(check):
     secret = replace(TASK, shows_reference=False)
     assert check(RIGHT.replace("+=", "="), secret)[0].mistake == ""

@@ -123,7 +123,7 @@ class Term:
             self.start_and_stop(source, stop_after)
             for cell, *allowed in zip(self.uploaded(), before, self.expected(), strict=True):
                 assert cell in ("", *allowed)
-        self.kit.grade(source, self.out, assignments=[self.tasks])
+        self.kit.grade(source, self.out, assignments=[self.tasks], seed=0)
 
     def start_and_stop(self, source, n_saves):
         saves, put = [], Store.put
@@ -135,7 +135,7 @@ class Term:
 
         with self.monkeypatch.context() as patch, suppress(KeyboardInterrupt):
             patch.setattr(Store, "put", put_or_stop)
-            self.kit.grade(source, self.out, assignments=[self.tasks])
+            self.kit.grade(source, self.out, assignments=[self.tasks], seed=0)
 
     def interrupt(self):
         self.grade(stop_after=self.rng.randrange(3))

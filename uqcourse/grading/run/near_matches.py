@@ -31,7 +31,7 @@ FORMS: list[tuple[str, Callable[[Any], Any]]] = [
     ("is rounded, imprecise or in another shape", _squeezed),
     ("is in percent", lambda x: _squeezed(x) / 100),
     ("is transposed", np.transpose),
-    ("is a mask in place of indices", np.flatnonzero),
+    ("is a mask in place of indices", lambda x: np.flatnonzero(x) if set(x) <= {0, 1} else x),
     ("gives the option by its number", lambda x: ascii_lowercase[x]),
     ("gives the option by its number", lambda x: ascii_lowercase[x - 1]),
     *[("comes with other values", partial(_item, at)) for at in range(MAX_EXTRA_VALUES)],

@@ -87,7 +87,8 @@ def save_with_backup(path: Path, data: bytes) -> None:
 def locked(out: Path) -> AbstractContextManager[object]:
     """Takes the output folder's lock. The system releases it however the process ends."""
     try:
-        return filelock.FileLock(out / ".lock").acquire(LOCK_WAIT_SECONDS, poll_interval=0.02)
+        lock = filelock.FileLock(out / ".lock", mode=0o666)  # markers may be different users
+        return lock.acquire(LOCK_WAIT_SECONDS, poll_interval=0.02)
     except filelock.Timeout:
         raise OSError(f"Another run is using {out}. Wait until it has finished.") from None
     except OSError as error:

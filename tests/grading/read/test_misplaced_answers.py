@@ -114,7 +114,8 @@ def test_an_empty_answer_may_be_in_another_file(kit, tmp_path, prefix, beside, d
         (26, code("It is biased.\n% of cases matter, so\nreturn to one test set"), "biased"),
         (4, code(f"def helper():\n    {WORDS!r}\n    # {WORDS}\n    return 1"), ""),
         (4, text("Ask about this."), ""),
-        (4, code("print('my score')"), ""),
+        (99, code("print('my score')"), ""),
+        (99, code("exercise.review('vendor_reply', points=2)"), ""),
     ],
 )
 def test_an_answer_is_told_from_a_remark(kit, tmp_path, at, cell, shown):

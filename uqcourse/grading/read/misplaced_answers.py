@@ -150,9 +150,10 @@ def _prose(added: Addition, written: Written) -> str:
     constants = [n for n in nodes if isinstance(n, ast.Constant) and n.value not in docstrings]
     constants.sort(key=lambda node: (node.lineno, node.col_offset))
     strings = [node.value for node in constants if isinstance(node.value, str)]
-    return "\n".join(re.findall(r"(?m)^#+ *(.*)", text) + strings).strip()
+    prose = "\n".join(re.findall(r"(?m)^#+ *(.*)", text) + strings).strip()
+    return prose if _is_sentence(prose, n_words=3) else ""  # fewer are a label or a name
 
 
-def _is_sentence(text: str) -> bool:
+def _is_sentence(text: str, n_words: int = SENTENCE_WORDS) -> bool:
     # Chinese and Japanese put no spaces between words.
-    return len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\W\d]\w+", text)) >= SENTENCE_WORDS
+    return len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\W\d]\w+", text)) >= n_words

@@ -277,7 +277,7 @@ def test_the_marker_sees_the_written_answer(graded, name):
 def ordinary(name, rng, kinds):
     """A notebook with plain right, wrong and blank answers, and the points that they earn."""
     tasks = {task.name: task for task in load_assignment(name).tasks}
-    cells, points = [text("Name: Student B, group C")], 0
+    cells, points, unsolved = [text("Name: Student B, group C")], 0, []
     for handed, solved in zip(
         cells_of("exercises", name), cells_of("solutions", name), strict=True
     ):
@@ -287,6 +287,9 @@ def ordinary(name, rng, kinds):
         if task is None:
             continue
         kind = rng.choice(kinds)
+        if any(f"{earlier}(" in solved["source"] for earlier in unsolved):
+            kind = kinds[-1]  # the solution needs a step that this student lacks
+        unsolved += [task.name] * (kind != "right")
         if kind == "right":
             cell["source"], points = solved["source"], points + task.points
         elif kind == "wrong":

@@ -58,21 +58,17 @@ def is_blank_original(folder: Path, task_names: Collection[str]) -> bool:
 
 
 def _likely_folders(start: Path) -> Iterator[Path]:
-    """Nearest first."""
+    """Nearest first. Our own answers, in the start page and the solutions, do not count."""
+    is_ours = start.name in ("notebooks", "solutions") and (start.parent / "exercises").is_dir()
     for folder in (start, *start.parents):
         if _is_clone(folder):
             yield from (folder / DEFAULT_FOLDER / "exercises", folder / "exercises")
         else:
             yield from (folder / "exercises", folder / DEFAULT_FOLDER / "exercises")
-        if folder == start and not _holds_our_answers(start):
+        if folder == start and not is_ours:
             yield start
     with suppress(OSError):
         yield Path(os.fsdecode(_note("last-copy").read_bytes()), "exercises")
-
-
-def _holds_our_answers(folder: Path) -> bool:
-    """The start page solves a task, and so does every solution."""
-    return folder.name in ("notebooks", "solutions") and (folder.parent / "exercises").is_dir()
 
 
 def _is_clone(folder: Path) -> bool:

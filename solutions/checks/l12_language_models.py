@@ -79,8 +79,8 @@ COLD_SAMPLES = choice(
     explanations={
         "a": "Every sample becomes the greedy answer, right or wrong, so all the scores tie at 1. "
         "The variety that was removed was the signal.",
-        "b": "Temperature keeps the top token at each fork, so the greedy answers stay. "
-        "But agreement comes from the samples. What happens to those?",
+        "b": "Temperature keeps the top token at each step, so the greedy answers stay. But "
+        "agreement comes from the samples. What happens to those?",
         "c": "A high temperature scatters the samples. A low one favours the top token.",
         "d": "The samples do become more consistent, but so do those of wrong answers. "
         "What is the agreement of a greedy answer that was a guess?",
@@ -121,7 +121,7 @@ def _short_nucleus(probs: Floats, mass: float, may_be_empty: bool = False) -> Fl
 
 NUCLEUS_PROBS = Task(
     name="nucleus_probs",
-    title="The die that a service really rolls",
+    title="Top-p sampling",
     points=2,
     inputs=_nucleus_inputs,
     reference=_nucleus,
@@ -150,8 +150,8 @@ NUCLEUS_PROBS = Task(
         ),
         Mistake(
             lambda probs, mass: np.sort(_cut(probs, mass))[::-1] / mass,
-            "There are two slips. The values are still in sorted order, and they do not sum to 1: "
-            "do the kept tokens hold exactly `mass`?",
+            "There are two mistakes. The values are still in sorted order, and they do not "
+            "sum to 1: do the kept tokens hold exactly `mass`?",
         ),
         Mistake(
             lambda probs, mass: softmax(np.where(_cut(probs, mass) > 0, probs, -np.inf)),
@@ -404,8 +404,9 @@ RISK_UNDER_TRAFFIC = Task(
     ),
     hints=(
         "Imagine 1,000 questions in the new mix. How many are answered? How many wrongly?",
-        "Any rate in the new mix is `(1 - share)` times its mean on real rows plus `share` times "
-        "its mean on invented rows. Do that for errors and for answers, and then divide.",
+        "Any rate in the new mix is `(1 - share)` times its mean on real questions plus "
+        "`share` times its mean on invented questions. Do that for errors and for answers, "
+        "and then divide.",
     ),
     praise="The model and the threshold stayed the same. Risk also depends on who is asking.",
 )
@@ -507,7 +508,7 @@ ASSIGNMENT = Assignment(
             title='Review a "verified" badge',
             rubric=(
                 "Says that samples come from one model, so agreement shows consistency and a "
-                "steady false belief gets the badge.",
+                "false belief gets the badge.",
                 "Says that long answers seldom match word for word, so they must be compared by "
                 "meaning, with a judge whose own errors are checked.",
                 "Proposes measuring risk and coverage on held-out, marked questions like the "

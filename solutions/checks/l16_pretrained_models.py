@@ -97,7 +97,8 @@ PADDED_BATCH = Task(
         "Start from `torch.full((B, L), pad_id)` and a mask of zeros, and fill in each row.",
         "A row of n tokens takes the columns `:n` if padded on the right, and `L - n:` otherwise.",
     ),
-    praise="The lecture's chat model pads with the token that ends a turn, so this trap is real.",
+    praise="The lecture's chat model pads with the token that ends a turn, so this mistake can "
+    "really happen.",
 )
 
 SECOND_SOFTMAX_FORECAST = choice(
@@ -112,7 +113,7 @@ SECOND_SOFTMAX_FORECAST = choice(
         "d": "Softmax keeps the order of the classes, so every prediction stays the same.",
     },
     hints=(
-        "The surest possible first softmax gives 1 and 0. Treat those as logits.",
+        "The most confident possible first softmax gives 1 and 0. Treat those as logits.",
         "With two classes, softmax is the sigmoid of the difference.",
     ),
 )
@@ -342,12 +343,12 @@ VERDICT_SLIPS = {
     "not rescaled": "Some probability went to other tokens, so your rows add up to less than 1.",
     "first token": "You read the first real token: of a mask's many ones, `argmax` finds the "
     "first. Which position has seen the whole prompt?",
-    "averages logits": "You average the spellings' logits, so a rare spelling drags its class "
-    "down. Should another way to say it not make a class likelier?",
+    "averages logits": "You average the spellings' logits, so a rare spelling lowers its "
+    "class. Should another way to say it not make a class likelier?",
     "best spelling": "Each class gets only its likeliest spelling. The others mean it too.",
     "first spelling": "Each class gets only its first spelling. The others mean it too.",
-    "softmax by spelling": "You hold a contest for each spelling and average the results, so a "
-    "rare spelling has as much say as a common one. Add up each class first.",
+    "softmax by spelling": "You take a softmax for each spelling and average the results, so a "
+    "rare spelling counts as much as a common one. Add up each class first.",
 }
 
 VERDICT_PROBS = Task(

@@ -38,9 +38,9 @@ class ComplaintsDesk(Demo):
         }
         super().__init__(
             domain=menu("domain", DOMAINS),
-            repair=menu("repair", REPAIRS),
+            repair=menu("calibrator", REPAIRS),
             arriving=menu("what arrives", ["clear sentences", "all sentences"]),
-            threshold=slider("escalate above", 0.7, 0.05, 0.95, 0.05),
+            threshold=slider("pass on above", 0.7, 0.05, 0.95, 0.05),
         )
 
     def _repaired(self, domain: str, repair: str) -> Floats:
@@ -50,7 +50,7 @@ class ComplaintsDesk(Demo):
         rows = self._fits & (self._domain == ("film" if from_film else domain))
         if repair != "fitted on all sentences":
             rows &= self._clear
-        calibrator = uq.TemperatureScaling() if from_film else uq.IsotonicCalibration()
+        calibrator = uq.TemperatureScaling() if from_film else uq.PlattScaling()
         calibrator.fit(self._logits[rows], self._negative[rows])
         return calibrator.predict_proba(self._logits)[:, 1]
 
@@ -88,13 +88,13 @@ class ComplaintsDesk(Demo):
         escalated = chance > self["threshold"]
         numbers = {
             "Brier score": f"{uq.brier(chance, negative):.3f}",
-            "escalated": f"{escalated.mean():.0%}",
+            "passed on": f"{escalated.mean():.0%}",
             "negative ones caught": f"{escalated[negative].mean():.0%}",
         }
         if not escalated.any():
             return readout(numbers, "No sentence reaches this threshold.")
         promised, found = chance[escalated].mean(), negative[escalated].mean()
         remark = (
-            f"It says that {promised:.0%} of those escalated are negative, and {found:.0%} are."
+            f"It says that {promised:.0%} of those passed on are negative, and {found:.0%} are."
         )
         return readout(numbers, remark)

@@ -11,6 +11,7 @@ from importlib.metadata import version
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and return its exit status."""
     if argv is None:  # the process is ours
         # A short command spends a tenth of its time looking for garbage among imported modules.
         gc.set_threshold(100_000)

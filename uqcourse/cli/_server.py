@@ -13,12 +13,15 @@ from uqcourse.working_copy.finding import remember_address
 
 
 def launch(options: list[str]) -> None:
+    """Start JupyterLab with these options."""
     _put_command_on_path()
     LabApp.serverapp_class = CourseServer
     LabApp.launch_instance(options)
 
 
 class CourseServer(ServerApp):
+    """A Jupyter server that starts in the learner's copy, and saves demos as pictures."""
+
     def start(self) -> None:
         self._avoid_login_shells()
         self._move_to_root()

@@ -7,6 +7,7 @@ from uqcourse.cli._terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     add = parser.add_argument
     add("assignment", metavar="NAME", help="such as 03_calibration, or your own FILE.py")
     add("--out", type=Path, required=True, metavar="FILE.zip", help="the zip to upload")
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Write the zip, and say how to use it."""
     from uqcourse.grading.publish.autograder import write_autograder
     from uqcourse.tasks.engine.catalogue import load_assignment
 

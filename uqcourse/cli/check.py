@@ -11,6 +11,7 @@ from uqcourse.working_copy.finding import find_work, is_blank_original
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument(
         "notebooks",
         nargs="*",
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print the scores. The status is 2 if a notebook could not be read."""
     from uqcourse.grading.checking import check, table
     from uqcourse.tasks.engine.catalogue import load_assignments
 

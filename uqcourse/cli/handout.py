@@ -7,6 +7,7 @@ from uqcourse.cli._terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     add = parser.add_argument
     add("assignment", metavar="FILE.py", help="your tasks file")
     add("worked", type=Path, metavar="WORKED.ipynb", help="your notebook, with its answers")
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Write the handout, and say what it holds."""
     from uqcourse.grading.publish.handout import write_handout
     from uqcourse.tasks.engine.catalogue import load_assignment
 

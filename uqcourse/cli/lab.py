@@ -16,6 +16,7 @@ START_PAGE = "/lab/tree/notebooks/00_start_here.ipynb"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.usage = "%(prog)s [DIR] [--solutions] [--copy-only] [JupyterLab options]"
     parser.allow_abbrev = False
     parser.add_argument("--solutions", action="store_true", help="copy the worked solutions too")
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Make or refresh the copy, and start JupyterLab."""
     folder, options = split_folder(arguments.passed_on)
     changes = lay_out(folder, arguments.solutions)
     remember(folder)
@@ -66,6 +68,7 @@ def _takes_value(word: str) -> bool:
 
 
 def server_options(folder: Path, options: list[str]) -> list[str]:
+    """The user's JupyterLab options, and our defaults for the settings that they left out."""
     defaults = {
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.root_dir": folder.resolve(),

@@ -8,12 +8,14 @@ from uqcourse.cli.check import own_work
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument(
         "folder", nargs="?", type=Path, help="your copy of the course (default: the one you are in)"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print the overview."""
     from uqcourse.grading.overview import course_steps, overview
 
     steps = list(course_steps())

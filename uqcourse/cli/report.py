@@ -13,6 +13,7 @@ from uqcourse.cli._terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     add = parser.add_argument
     add("file", type=Path, metavar="FILE")
     add("labels", nargs="?", type=Path, metavar="LABELS.npy")
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Audit the file, and write what was asked for."""
     from uqcourse.report import audit
     from uqcourse.report.read.roles import Choices
 

@@ -18,6 +18,7 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 
 def before_saving(model: dict[str, Any], **_: object) -> None:
+    """Replace each live demo in a notebook's outputs by its picture."""
     if model.get("type") == "notebook" and model.get("content"):
         for cell in model["content"].get("cells", []):
             if cell.get("outputs"):

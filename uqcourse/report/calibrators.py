@@ -32,11 +32,6 @@ def _fit_temperature(logits: Floats, labels: Ints) -> Parameters:
     return {"temperature": uq.fit_temperature(logits, labels)}
 
 
-def _apply_temperature(logits: Floats, temperature: float = 1.0) -> Floats:
-    """In float64, so that examples tied at a cutoff fare the same in any precision."""
-    return uq.softmax(logits.astype(np.float64, copy=False), temperature)
-
-
 def _vector_has_enough_rows(n_classes: int, n_rows: int) -> bool:
     usable = min(n_rows, MAX_VECTOR_VALUES // n_classes)
     return n_classes > 2 and usable >= ROWS_PER_CLASS * n_classes
@@ -80,9 +75,9 @@ def _log_odds(logits: Floats) -> Floats:
 # The simplest first. With two classes a temperature is not offered: it has no bias term, so it
 # moves a rare event's rate as a side effect.
 CALIBRATORS = (
-    Option("temperature scaling", lambda k, n: k > 2, _fit_temperature, _apply_temperature),
+    Option("temperature scaling", lambda k, n: k > 2, _fit_temperature, uq.softmax),
     Option("vector scaling", _vector_has_enough_rows, _fit_vector, _apply_vector),
     Option("Platt scaling", lambda k, n: k == 2, _fit_platt, _apply_platt),
     Option("isotonic calibration", lambda k, n: k == 2, _fit_isotonic, _apply_isotonic),
 )
-APPLY = {NONE: _apply_temperature} | {option.name: option.apply for option in CALIBRATORS}
+APPLY = {NONE: uq.softmax} | {option.name: option.apply for option in CALIBRATORS}

@@ -1,4 +1,4 @@
-"""Signs that the file is at fault, and not the model. No calibrator is the cure for these."""
+"""Signs that the file is at fault, and not the model. No calibrator can fix these."""
 
 import numpy as np
 

@@ -65,11 +65,14 @@ check-wheel: .venv-dev/installed
 build/node_modules:
 	npm install --silent --no-save --no-package-lock --prefix build reveal.js@5 mathjax@3
 
+TOO_OLD = The course needs Python 3.11 or newer. Install one, and name it: make lab PYTHON=python3.13
+
 .venv/installed: EXTRAS =
 .venv-site/installed: EXTRAS = [site]
 .venv-dev/installed .venv-torch/installed: EXTRAS = [dev]
 .venv-bench/installed: EXTRAS = [dev,bench]
 %/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("$(TOO_OLD)")'
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet --editable ".$(EXTRAS)"
 	touch $@

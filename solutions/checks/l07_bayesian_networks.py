@@ -33,7 +33,7 @@ MEASUREMENT_SD = Task(
         ),
         Mistake(
             lambda draws, noise: draws.std(axis=0),
-            "That is the doubt about the function alone. A measurement also has noise.",
+            "That is the uncertainty about the function alone. A measurement also has noise.",
         ),
         Mistake(
             lambda draws, noise: _measurement_sd(draws.T, noise),
@@ -49,7 +49,7 @@ MEASUREMENT_SD = Task(
         ),
         Mistake(
             lambda draws, noise: np.sqrt(draws.var(axis=0, ddof=1) + noise**2),
-            "You divide by M - 1. Here the M draws are the whole belief, so divide by M.",
+            "You divide by M - 1. Here the M draws are the whole distribution, so divide by M.",
         ),
         Mistake(
             lambda draws, noise: np.sqrt(draws.var(axis=0) / len(draws) + noise**2),
@@ -62,7 +62,7 @@ MEASUREMENT_SD = Task(
         ),
     ),
     hints=(
-        "Lecture 2's law of total variance: total = aleatoric + epistemic.",
+        "Variances add: total = aleatoric + epistemic.",
         "The epistemic variance is `draws.var(axis=0)`, and the aleatoric one is `noise**2`.",
     ),
     praise="More data shrink the first part only. This band never gets narrower than the noise.",
@@ -78,8 +78,8 @@ WILD_MEASUREMENT = choice(
         "b": "The mean is g y, and one entry of y has changed a great deal. The model has no "
         "notion of an outlier.",
         "c": "The band narrows when a measurement is added or its noise falls. Neither happened.",
-        "d": "A person would grow suspicious. But look at the formula for the variance: "
-        "where does y appear in it?",
+        "d": "A person would trust the fit less. But look at the formula for the variance: where "
+        "does y appear in it?",
     },
     hints=(
         "Write down the GP's mean and variance, and mark each place where y occurs.",
@@ -118,11 +118,11 @@ MEAN_FIELD_SD = Task(
         ),
         Mistake(
             lambda covariance: 1 / _mean_field_sd(covariance),
-            "That is upside down: a steeper valley, with a larger A_jj, allows less spread.",
+            "That is the inverse of the answer. A larger A_jj gives a smaller sd.",
         ),
         Mistake(
             lambda covariance: _mean_field_sd(covariance) / np.sqrt(2),
-            "A factor is astray. The derivative of A_jj d^2 / 2 is A_jj d.",
+            "A factor is wrong. The derivative of A_jj d^2 / 2 is A_jj d.",
         ),
         Mistake(
             lambda covariance: covariance.diagonal() ** -0.5,
@@ -130,15 +130,15 @@ MEAN_FIELD_SD = Task(
         ),
         Mistake(
             lambda covariance: np.linalg.cholesky(covariance).diagonal(),
-            "A Cholesky factor holds only the earlier weights still, so your result depends on "
-            "their order. Set the derivative in each d_j to zero.",
+            "A Cholesky factor holds only the earlier weights fixed, so your result depends "
+            "on their order. Set the derivative in each d_j to zero.",
         ),
     ),
     hints=(
         "Each d_j has two terms of its own. Set their derivative to zero.",
         "A_jj d_j - 1 / d_j = 0, where `A = np.linalg.inv(covariance)`.",
     ),
-    praise="That is each weight's sd with all the others held still: never more than its true sd.",
+    praise="That is each weight's sd with all the others held fixed: never more than its true sd.",
 )
 
 
@@ -201,18 +201,19 @@ REPAIRED_MOVE = Task(
     mistakes=(
         Mistake(
             partial(_move, first_kick=1, kinetic=0),
-            "Both bugs are still there. The slide is lopsided, with its whole kick before the "
-            "move, and the decision to keep it leaves out part of the energy.",
+            "Both bugs are still there. The leapfrog step is not symmetric, since the "
+            "velocity changes only before the position. And the decision to keep the move "
+            "leaves out part of the energy.",
         ),
         Mistake(
             partial(_move, first_kick=1),
-            "The decision is right now, but the slide is lopsided: run backwards, it would not "
-            "retrace its path. Where should the kicks come?",
+            "The decision is right now, but the leapfrog step is not symmetric: run "
+            "backwards, it would not retrace its path. When should the velocity change?",
         ),
         Mistake(
             partial(_move, kinetic=0),
-            "The slide is right now, but a puck that spends its speed on climbing gets sent back. "
-            "Which energy does a real puck conserve?",
+            "The leapfrog step is right now, but you reject moves that trade speed for "
+            "height. Which energy does a ball conserve, if there is no friction?",
         ),
         Mistake(partial(_move, kinetic=1), "The energy of motion is v^2 / 2. The half is missing."),
         Mistake(
@@ -226,31 +227,33 @@ REPAIRED_MOVE = Task(
         ),
         Mistake(
             partial(_move, first_kick=0),
-            "The whole kick now comes after the move, which is just as lopsided. Which order "
-            "reads the same backwards?",
+            "The velocity now changes only after the position, which is not symmetric either. "
+            "Which order reads the same backwards?",
         ),
         Mistake(
             partial(_move, first_kick=1, kinetic=1),
-            "The slide is still lopsided, with its whole kick before the move. And what is the "
-            "energy of motion at speed v?",
+            "The leapfrog step is still not symmetric, since the velocity changes only before "
+            "the position. And what is the energy of motion at speed v?",
         ),
         Mistake(
             partial(_other_kicks, before=0.5, after=0),
-            "Each leap has only half a kick. Where does the other half go?",
+            "You update the velocity by only half a step. Where does the other half go?",
         ),
         Mistake(
             partial(_other_kicks, before=1, after=1),
-            "You kick before and after the move, both times in full. How much kick belongs to one "
-            "leap?",
+            "You update the velocity twice, by a whole step each time. How large should each "
+            "update be?",
         ),
         Mistake(
             partial(_other_kicks, before=0.5, after=0.5, stale=True),
-            "Your second half kick uses the slope from before the move. Where is the puck by then?",
+            "Your second update of the velocity uses the gradient at the old position. Where "
+            "is the ball by then?",
         ),
     ),
     hints=(
         "With tiny steps, almost every move should be kept. Is it?",
-        "Each leap is half a kick, a move, and half a kick at the new position.",
+        "Update the velocity by half a step, the position by a whole step, and then the "
+        "velocity by half a step again.",
         "The rise is in U(w) + v**2 / 2, from the starting w and v to the final ones.",
     ),
     praise="Chains that share a bug agree with each other, so R-hat cannot find it. "
@@ -276,14 +279,14 @@ def _left_out(X: Floats, noise: float, length: float) -> Floats:
 
 LONELINESS = Task(
     name="left_out_sd",
-    title="The loneliest biopsy",
+    title="The most unusual biopsy",
     points=2,
     inputs=_biopsy_inputs,
     reference=_left_out,
     mistakes=(
         Mistake(
             lambda X, noise, length: bayes.gaussian_process(X, X[:, 0], X, noise, length).sd,
-            "Each row is still among the measurements, so it vouches for itself. Leave it out.",
+            "Each biopsy is still among the measurements, so its own sd is small. Leave it out.",
         ),
         Mistake(
             lambda X, noise, length: np.hypot(_left_out(X, noise, length), noise),
@@ -306,7 +309,7 @@ LONELINESS = Task(
         "You were given no labels. Does the GP's variance need them?",
         "`np.delete(X, i, axis=0)` is every row but i, and `X[i : i + 1]` is row i as a table.",
     ),
-    praise="You ranked records by strangeness without a single label. Lecture 8 builds on this.",
+    praise="You found unusual inputs without any labels. Lecture 15 uses this idea in a network.",
 )
 
 
@@ -396,13 +399,13 @@ LOG_EVIDENCE = Task(
         "`C = bayes.rbf_kernel(X, X, length) + noise**2 * np.eye(len(y))`.",
         "Use `np.linalg.solve(C, y)` and `np.linalg.slogdet(C)`.",
     ),
-    praise="The first term rewards fit and the second charges for flexibility, "
-    "so this needs no validation split.",
+    praise="The first term rewards a good fit and the second penalises flexibility, so this needs "
+    "no validation set.",
 )
 
 ASSIGNMENT = Assignment(
     name="07_bayesian_networks",
-    title="Bayesian networks",
+    title="Bayesian neural networks",
     tasks=(
         MEASUREMENT_SD,
         WILD_MEASUREMENT,
@@ -418,10 +421,11 @@ ASSIGNMENT = Assignment(
             rubric=(
                 "Says that the share of kept moves does not show convergence, and asks for "
                 "several chains with R-hat and effective draws on the predictions.",
-                "Says that even the exact posterior is only as good as its prior, and that a ReLU "
-                "network's prior extends trends.",
+                "Says that even the exact posterior is only as good as its prior, and that a "
+                "ReLU network continues in straight lines, with a spread that the prior sets.",
                 "Proposes a concrete test or remedy: holding out the highest loads, comparing "
-                "priors, or a distance-aware model that declines to answer.",
+                "priors, or a model such as a Gaussian process, whose band widens away from "
+                "the data.",
             ),
         ),
     ),

@@ -129,7 +129,7 @@ def _remark(sd_share_left: Floats, misses_in_sd: Floats) -> str:
     if badly_missed:
         return (
             f"The mean misses {badly_missed} of the points by over three times the assumed noise. "
-            "The band's width takes no notice."
+            "The band does not get wider."
         )
     return (
         f"The band keeps between {sd_share_left.min():.0%} and {sd_share_left.max():.0%} "

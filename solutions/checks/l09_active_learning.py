@@ -49,11 +49,11 @@ VOTE_ENTROPY = Task(
         ),
         Mistake(
             lambda p: entr(_vote_shares(p) * len(p) / p.shape[2]).sum(axis=1),
-            "You divide the votes by the number of classes. How many votes does each row get?",
+            "You divide the votes by the number of classes. How many votes does each example get?",
         ),
         Mistake(
             lambda p: entr(_vote_shares(p) * len(p)).sum(axis=1),
-            "You take the entropy of counts. Turn each row's votes into shares first.",
+            "You take the entropy of counts. Turn each example's votes into shares first.",
         ),
         Mistake(
             lambda p: 1 - _vote_shares(p).max(axis=1),
@@ -62,10 +62,10 @@ VOTE_ENTROPY = Task(
         ),
     ),
     hints=(
-        "`member_probs.argmax(axis=2)` holds the votes, one for each member and row.",
+        "`member_probs.argmax(axis=2)` holds the votes, one for each member and example.",
         "`np.eye(K)[votes]` makes them one-hot. Average over members, then use `uq.entropy`.",
     ),
-    praise="Votes work for any model, but count 51% against 49% as a full-blown quarrel.",
+    praise="Votes work for any model, but they count 51% against 49% as complete disagreement.",
 )
 
 TWO_CLASS_SCORES = choice(
@@ -75,16 +75,16 @@ TWO_CLASS_SCORES = choice(
     explanations={
         "a": "With two classes both scores fall as the mean moves away from 50%, so they rank "
         "the pool alike. BALD also looks at the members behind the mean.",
-        "b": "BALD subtracts the members' own entropy, which differs from row to row and so "
+        "b": "BALD subtracts the members' own entropy, which differs between examples and so "
         "changes the order. Which scores look at the mean alone?",
-        "c": "Take one row on which both members say 50%, and one on which they say 1% and 95%. "
-        "Does BALD prefer the same one as entropy?",
-        "d": "Their values differ, but only the order decides what is bought. Sketch entropy "
-        "and the margin score against the mean probability of class 1.",
+        "c": "Take one example on which both members say 50%, and one on which they say 1% and "
+        "95%. Does BALD prefer the same one as entropy?",
+        "d": "Their values differ, but only the order decides what is chosen. Sketch entropy and "
+        "the margin score against the mean probability of class 1.",
     },
     hints=(
         "With two classes, the mean prediction is one number. Which scores depend on it alone?",
-        "Two scores buy the same rows if one is an increasing function of the other.",
+        "Two scores choose the same examples if one is an increasing function of the other.",
     ),
 )
 
@@ -107,9 +107,13 @@ def _batch_fault(value: object, scores: Floats, labelled: Ints, batch: int) -> s
     if rows.shape != (batch,):
         return f"Return {batch} row numbers, in a flat array or list."
     if np.isin(rows, labelled).any():
-        return "That pays again for a row that has its label."
+        return "That pays again for an example that has its label."
     best = np.sort(_next_batch(scores, labelled, batch))
-    return None if np.array_equal(np.sort(rows), best) else "Those are not the best rows left."
+    return (
+        None
+        if np.array_equal(np.sort(rows), best)
+        else "Those are not the best unlabelled examples."
+    )
 
 
 def _positions(scores: Floats, labelled: Ints, batch: int) -> Ints:
@@ -139,7 +143,8 @@ REPAIRED_BATCH = Task(
         ),
         Mistake(
             lambda scores, labelled, batch: _next_batch(-scores, labelled, batch),
-            "The row numbers are right now, but they are the lowest scores: `argsort` ascends.",
+            "The row numbers are right now, but they are the lowest scores: `argsort` puts "
+            "the lowest first.",
         ),
         Mistake(
             lambda scores, labelled, batch: np.argsort(-scores)[:batch],
@@ -163,8 +168,8 @@ REPAIRED_BATCH = Task(
         ),
         Mistake(
             lambda s, labelled, n: [row for row in np.argsort(-s)[:n] if row not in labelled],
-            "You take the best rows first and then drop the labelled ones, so the batch comes up "
-            "short. Which step should come first?",
+            "You take the best rows first and then drop the labelled ones, so the batch is "
+            "too small. Which step should come first?",
         ),
         Mistake(
             lambda scores, labelled, batch: _positions(scores, labelled, batch)[::-1],
@@ -220,8 +225,8 @@ LABELS_TO_TARGET = Task(
         ),
         Mistake(
             lambda sizes, accuracy, target: _to_target(sizes, accuracy, target, sizes[-1]),
-            "A run that ends below the target is charged the budget, as if it had got there. "
-            "Give `np.inf`.",
+            "A run that ends below the target gets the whole budget, as if it had reached the "
+            "target. Give `np.inf`.",
         ),
         Mistake(
             lambda sizes, accuracy, target: _to_target(np.arange(len(sizes)), accuracy, target),
@@ -247,10 +252,11 @@ LABELS_TO_TARGET = Task(
         ),
     ),
     hints=(
-        "Walk along each run from its end, for as long as it is at or above the target.",
+        "Go backwards from the end of each run, for as long as it is at or above the target.",
         "Round `i` qualifies if `accuracy[r, i:].min() >= target`. Take the first that does.",
     ),
-    praise="A point or two of accuracy can be many labels, because learning curves flatten.",
+    praise="One or two percentage points of accuracy can be worth many labels, because learning "
+    "curves flatten.",
 )
 
 
@@ -302,16 +308,16 @@ FARTHEST_FIRST = Task(
     mistakes=(
         Mistake(
             partial(_greedy, remember=False),
-            "You measure distances once, so the batch can clump. Each pick has to count as "
-            "labelled when you make the next.",
+            "You measure distances once, so the batch can hold close neighbours. Each chosen "
+            "example must count as labelled when you choose the next.",
         ),
         Mistake(
             partial(_greedy, combine=np.mean),
-            "You use the mean or total distance to the labelled rows. Use the nearest one.",
+            "You use the mean or total distance to the labelled examples. Use the nearest one.",
         ),
         Mistake(
             partial(_greedy, combine=np.max),
-            "You use the distance to the farthest labelled row. Use the nearest one.",
+            "You use the distance to the farthest labelled example. Use the nearest one.",
         ),
         Mistake(
             partial(_greedy, norm=1),
@@ -341,7 +347,8 @@ FARTHEST_FIRST = Task(
         "Keep one number for each row: its distance to the nearest labelled or picked row.",
         "After picking row `i`: `gap = np.minimum(gap, np.linalg.norm(X - X[i], axis=1))`.",
     ),
-    praise="This batch cannot clump. But think what it would buy from the scrambled pool.",
+    praise="This batch has no close neighbours. But think what it would choose from a pool with "
+    "outliers.",
 )
 
 
@@ -373,12 +380,13 @@ BATCH_INFORMATION = Task(
     mistakes=(
         Mistake(
             lambda members: active.bald(members).sum(),
-            "That is the sum of the rows' BALD scores, which counts shared information twice. "
-            "Multiply within each member first, and only then average over members.",
+            "That is the sum of the examples' BALD scores, which counts shared information "
+            "twice. Multiply within each member first, and only then average over members.",
         ),
         Mistake(
             lambda members: active.bald(members).mean(),
-            "That is the mean of the rows' BALD scores. Work with labellings of the whole batch.",
+            "That is the mean of the examples' BALD scores. Work with labellings of the whole "
+            "batch.",
         ),
         Mistake(
             lambda members: uq.entropy(_joint(members).mean(axis=0)),
@@ -386,12 +394,12 @@ BATCH_INFORMATION = Task(
         ),
         Mistake(
             lambda p: uq.entropy(_joint(p).mean(axis=0)) - uq.entropy(p).mean(),
-            "You subtract the members' entropy for an average row. For the batch, the rows' "
-            "entropies add up.",
+            "You subtract the members' entropy for an average example. For the batch, the "
+            "examples' entropies add up.",
         ),
         Mistake(
             lambda members: active.bald(members).max(),
-            "That is the worth of the best single row. The others can add to it.",
+            "That is the worth of the best single example. The others can add to it.",
         ),
         Mistake(
             lambda p: uq.entropy(_joint(p).mean(axis=0)) - uq.entropy(p.mean(axis=0)).sum(),
@@ -400,9 +408,9 @@ BATCH_INFORMATION = Task(
         ),
     ),
     hints=(
-        "Treat the batch as one row with K ** N classes, one for each labelling.",
-        "Start from `joint = np.ones((M, 1))`. For each row, take every product of a column of "
-        "`joint` with a class of that row, and reshape to `(M, -1)`.",
+        "Treat the batch as one example with K ** N classes, one for each labelling.",
+        "Start from `joint = np.ones((M, 1))`. For each example, multiply every column of "
+        "`joint` by each of its class probabilities, and reshape to `(M, -1)`.",
         "Then it is BALD: the entropy of the mean of `joint`, minus the mean of its entropies.",
     ),
     praise="No batch can score above log M: all that it can reveal is which member is right.",

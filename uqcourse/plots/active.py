@@ -80,7 +80,7 @@ def gain_curves(sizes: Ints, accuracy: Mapping[str, Floats], *, ax: Axes | None 
     for method, repeats in accuracy.items():
         if method != "random":
             band(sizes, repeats - accuracy["random"], method, ax=ax)
-    ax.set(xlabel="labels", ylabel="gain over random (points)")
+    ax.set(xlabel="labels", ylabel="gain over random (percentage points)")
     return ax
 
 

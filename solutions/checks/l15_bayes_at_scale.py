@@ -28,7 +28,7 @@ def _kl_from_prior(mean: Tensor, sd: Tensor, prior_sd: float) -> Tensor:
 
 KL_TO_PRIOR = Task(
     name="kl_to_prior",
-    title="The price of leaving the prior",
+    title="The KL divergence from the prior",
     points=1,
     inputs=_kl_inputs,
     reference=_kl,
@@ -118,7 +118,7 @@ def _reweighted(
 
 
 WRONG_WEIGHTS: dict[str, Callable[[int, int, int], float]] = {
-    "And the batch stands in for all `n_rows` rows.": lambda draws, batch, n: batch,
+    "And the batch represents all `n_rows` examples.": lambda draws, batch, n: batch,
     "And the loss is already a mean over the batch.": lambda draws, batch, n: n / batch,
     "And the draws should be averaged, not added.": lambda draws, batch, n: n * draws,
     "And a plain sum counts every draw, but only this batch.": lambda draws, batch, n: (
@@ -137,8 +137,8 @@ REPAIRED_ELBO = Task(
     mistakes=(
         Mistake(
             lambda mean, sd, e, X, y, n_rows: _squashed_elbo(mean, sd, e, X, y, 1),
-            "Both bugs are still there. What does this loss function take as its input? And how "
-            "many rows' worth of evidence stands against the KL term?",
+            "Both bugs are still there. What does this loss function take as its input? And "
+            "how many examples count against the KL term?",
         ),
         Mistake(
             _squashed_elbo,
@@ -147,12 +147,12 @@ REPAIRED_ELBO = Task(
         ),
         Mistake(
             lambda mean, sd, e, X, y, n_rows: _elbo(mean, sd, e, X, y, 1),
-            "The mean over rows counts as a single row against the whole KL term, so the prior "
-            "wins. The likelihood is a sum over all `n_rows`.",
+            "The mean over examples counts as a single example, so the KL term dominates. The "
+            "likelihood is a sum over all `n_rows`.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n_rows: _elbo(mean, sd, e, X, y, len(y)),
-            "You sum over this batch, but it stands in for all `n_rows` rows.",
+            "You sum over this batch, but it represents all `n_rows` examples.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n_rows: _elbo(mean, sd, e, X, y, n_rows * len(e)),
@@ -177,13 +177,13 @@ REPAIRED_ELBO = Task(
         ),
         Mistake(
             partial(_reweighted, _elbo, lambda draws, batch, n: draws * batch),
-            "You add up every draw and every row of the batch. The draws should be averaged, and "
-            "the batch stands in for all `n_rows` rows.",
+            "You add up every draw and every example of the batch. The draws should be "
+            "averaged, and the batch represents all `n_rows` examples.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n: n * _elbo(mean, sd, e, X, y, 1),
-            "You multiply the KL term by `n_rows` too. The prior is paid for once, however many "
-            "rows there are.",
+            "You multiply the KL term by `n_rows` too. The prior counts once, however many "
+            "examples there are.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n: _elbo(mean, sd, e, X, y, n) * len(y) / n,
@@ -197,7 +197,7 @@ REPAIRED_ELBO = Task(
     ),
     hints=(
         "With more data the posterior should narrow. Where does `n_rows` enter the function?",
-        "Hand the loss the logits themselves, and multiply its mean by `n_rows`.",
+        "Give the loss the logits themselves, and multiply its mean by `n_rows`.",
     ),
     praise="With the wrong weight on the data, VI fits the posterior of some other data set.",
 )
@@ -239,11 +239,11 @@ DIAGONAL_LAPLACE_SD = Task(
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h / len(h) ** 0.5, z, s),
-            "You average over the rows. Each row adds evidence, so their curvatures add up.",
+            "You average over the examples. Each one adds information, so their curvatures add up.",
         ),
         Mistake(
             lambda h, z, s: (z.softmax(dim=1).T @ h**2 + 1 / s**2) ** -0.5,
-            "You have p where the formula has p - p². A row that is certain adds no curvature.",
+            "You have p where the formula has p - p². A certain prediction adds no curvature.",
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z, 1 / s),
@@ -251,12 +251,12 @@ DIAGONAL_LAPLACE_SD = Task(
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z.softmax(dim=1), s),
-            "The softmax is applied twice, so every row looks unsure.",
+            "The softmax is applied twice, so every prediction looks unsure.",
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z, np.inf),
-            "The prior is missing. It curves the energy too, and keeps a weight that no row uses "
-            "from an endless sd.",
+            "The prior is missing. It adds curvature too. Without it, a weight that no "
+            "example uses would have an infinite sd.",
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z, s**0.5),
@@ -264,7 +264,7 @@ DIAGONAL_LAPLACE_SD = Task(
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z, s / len(h) ** 0.5),
-            "You add the prior's curvature once for each row. There is only one prior.",
+            "You add the prior's curvature once for each example. There is only one prior.",
         ),
         Mistake(
             lambda h, z, s: ((z.sigmoid() * (-z).sigmoid()).T @ h**2 + 1 / s**2) ** -0.5,
@@ -273,16 +273,16 @@ DIAGONAL_LAPLACE_SD = Task(
         ),
         Mistake(
             _summed_separately,
-            "You add up the rows of the two factors separately. Each row's features go with that "
-            "row's own probabilities.",
+            "You add up the rows of the two factors separately. Each example's features go "
+            "with its own probabilities.",
         ),
     ),
     hints=(
         "On the diagonal k = l, and the two features are the same one.",
-        "The curvature of weight (k, j) is the sum over rows of p_k (1 - p_k) h_j², plus the "
-        "prior's. One matrix product gives all of them.",
+        "The curvature of weight (k, j) is the sum over examples of p_k (1 - p_k) h_j², plus "
+        "the prior's. One matrix product gives all of them.",
     ),
-    praise="Like mean-field VI, this sees how wide a tilted valley is, and not how long.",
+    praise="Like mean-field VI, this ignores correlations, so each sd tends to be too small.",
 )
 
 
@@ -344,8 +344,8 @@ AVERAGED_NET_LOGITS = Task(
         ),
         Mistake(
             lambda nets, train_inputs, inputs: _averaged(nets).train()(inputs),
-            "The net is in train mode when it predicts, so BatchNorm uses the statistics of "
-            "`inputs`. Call `eval()` after you have measured them.",
+            "The network is in train mode when it predicts, so BatchNorm uses the statistics "
+            "of `inputs`. Call `eval()` after you have measured them.",
         ),
         Mistake(
             partial(_averaged_logits, momentum=0.1),
@@ -359,7 +359,7 @@ AVERAGED_NET_LOGITS = Task(
         ),
         Mistake(
             lambda nets, train_inputs, inputs: sum(net(inputs) for net in nets) / len(nets),
-            "That averages the outputs, as an ensemble does, and needs every net at every "
+            "That averages the outputs, as an ensemble does, and needs every network at every "
             "prediction. Average the weights.",
         ),
         Mistake(
@@ -374,12 +374,12 @@ AVERAGED_NET_LOGITS = Task(
         Mistake(
             lambda nets, train, inputs: _refreshed(_parameters_averaged(nets), train, 0.1)(inputs),
             "BatchNorm's statistics are still nine tenths those of the first snapshot. One "
-            "ordinary pass only nudges them, and they need replacing.",
+            "ordinary pass changes them only a little, and they must be replaced.",
         ),
         Mistake(
             lambda nets, train_inputs, inputs: _averaged_logits(nets[:1], train_inputs, inputs),
-            "Those are the first snapshot's weights. Do the averages reach the net? Assigning to "
-            "a loop variable, or to a `state_dict()` entry, does not change it.",
+            "Those are the first snapshot's weights. Do the averages reach the network? "
+            "Assigning to a loop variable, or to a `state_dict()` entry, does not change it.",
         ),
         Mistake(
             lambda nets, train_inputs, inputs: _averaged_logits(nets[-1:], train_inputs, inputs),
@@ -387,13 +387,13 @@ AVERAGED_NET_LOGITS = Task(
         ),
         Mistake(
             lambda *case: _averaged_logits(*case).softmax(dim=1),
-            "These are the right net's probabilities. Return its logits.",
+            "These are the right network's probabilities. Return its logits.",
         ),
     ),
     hints=(
         "There are three steps: average the parameters, measure the statistics, and predict.",
         "`torch.nn.utils.parameters_to_vector` and `vector_to_parameters` do the first. "
-        "`torch.optim.swa_utils.update_bn` takes a list of batches, and then the net.",
+        "`torch.optim.swa_utils.update_bn` takes a list of batches, and then the network.",
     ),
     praise="This is SWAG's mean. It costs one pass, and is the baseline that SWAG has to beat.",
 )
@@ -445,7 +445,7 @@ def _with_mean_curvature(h: Tensor, y: Tensor, w: Tensor, s: float) -> Tensor:
 
 LAPLACE_LOG_EVIDENCE = Task(
     name="laplace_log_evidence",
-    title="Choose the prior without validation rows",
+    title="Choose the prior without validation data",
     points=3,
     inputs=_evidence_inputs,
     reference=_log_evidence,
@@ -473,7 +473,7 @@ LAPLACE_LOG_EVIDENCE = Task(
         ),
         Mistake(
             lambda h, y, w, s: _log_evidence(h, y, w, s) - _fit(h, y, w) * (1 - 1 / len(y)),
-            'The log-likelihood is a sum over the rows: pass `reduction="sum"`.',
+            'The log-likelihood is a sum over the examples: pass `reduction="sum"`.',
         ),
         Mistake(
             lambda h, y, w, s: _log_evidence(h, y, w, s) - w.numel() * np.log(2 * np.pi) / 2,
@@ -495,7 +495,7 @@ LAPLACE_LOG_EVIDENCE = Task(
         ),
         Mistake(
             lambda h, y, w, s: _with_other_log_det(h, y, w, s, 2 * _curvature(h, w, s).logdet()),
-            "The determinant's term has lost its half.",
+            "The determinant's term lacks its factor of one half.",
         ),
         Mistake(
             lambda h, y, w, s: _with_other_log_det(h, y, w, s, _curvature(h, w, s).logdet() / 2),
@@ -504,8 +504,8 @@ LAPLACE_LOG_EVIDENCE = Task(
         ),
         Mistake(
             _with_mean_curvature,
-            "Your Hessian comes from the mean loss over the rows. In the energy, the rows' losses "
-            "add up.",
+            "Your Hessian comes from the mean loss over the examples. In the energy, their "
+            "losses add up.",
         ),
         Mistake(
             lambda h, y, w, s: (
@@ -520,26 +520,27 @@ LAPLACE_LOG_EVIDENCE = Task(
         "`Normal(0, prior_sd).log_prob` has those constants, and "
         "`torch.autograd.functional.hessian(U, weights.flatten())` gives H.",
     ),
-    praise="The determinant charges a prior for all the room that the data then rule out.",
+    praise="The evidence penalises a prior that spreads over many weights which the data then rule "
+    "out.",
 )
 
 SWAPPED_UNITS = choice(
     name="swapped_units",
-    title="Predict: the valley that VI never visits",
+    title="Predict: the peak that VI never visits",
     answer="d",
     explanations={
         "a": "That is what KL(posterior ‖ q) would ask for. VI averages over q, and draws from "
-        "between the valleys fit badly.",
-        "b": "It does settle in one valley. But what does the other valley predict?",
+        "between the peaks fit badly.",
+        "b": "It does settle on one peak. But what does the other peak predict?",
         "c": "The ELBO equals the log evidence only if q is the whole posterior, and q has just "
         "half of it.",
-        "d": "Half of the posterior is missed, so the KL is log 2, and yet no prediction suffers. "
+        "d": "Half of the posterior is missed, so the KL is log 2, and yet no prediction changes. "
         "What matters is whether missed weights compute other functions.",
     },
     hints=(
-        "The lecture's figure of two peaks shows where q goes. Do the two valleys differ as "
-        "functions?",
-        "Inside its valley q is twice the posterior, so log q - log p is log 2 at every draw.",
+        "The lecture's figure of two peaks shows where q goes. Do our two peaks give "
+        "different functions?",
+        "On its peak, q is twice the posterior, so log q - log p is log 2 at every draw.",
     ),
 )
 
@@ -558,7 +559,7 @@ ASSIGNMENT = Assignment(
     written=(
         Written(
             name="bayesian_paper_review",
-            title="Referee a Bayesian method",
+            title="Review a Bayesian method",
             rubric=(
                 "Asks for the single network with a temperature as the baseline, and for a "
                 "temperature on the new method too.",

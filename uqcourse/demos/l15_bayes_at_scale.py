@@ -21,7 +21,7 @@ from uqcourse.plots.plane import class_markers
 GRID = Grid(reach=5.0, side=64)
 DISTANCES = np.linspace(0, 5, 80)
 ROWS, WAVES = 200, 100
-LOGIT_REACH = 300
+LOGIT_REACH = 1000
 
 
 class Fit(NamedTuple):
@@ -69,7 +69,7 @@ class LastLayerLab(Demo):
             angle=slider("ray, degrees", 40, 0, 350, 10),
             features=menu("features", ["Fourier", "ReLU"]),
             weights=menu("the map uses", ["Laplace", "the best weights alone"]),
-            scale=steps("prior scale", 4, [1, 4, 10], live=False),
+            scale=steps("prior scale", 4, [1, 4, 64], live=False),
             length=steps("Fourier length", 0.7, [0.3, 0.7, 1.5, 3.0], live=False),
         )
 
@@ -92,13 +92,14 @@ class LastLayerLab(Demo):
         right.set_yticks(
             [-100, -10, -5, 0, 5, 10, 100], ["−100", "−10", "−5", "0", "5", "10", "100"]
         )
-        right.set(xlim=(0, 5), ylim=(-LOGIT_REACH, LOGIT_REACH), title="Does the doubt catch up?")
+        right.set(xlim=(0, 5), ylim=(-LOGIT_REACH, LOGIT_REACH), title="The logit along the ray")
         right.set(xlabel="distance along the ray", ylabel="logit of the teal class")
         right.legend(loc="upper left")
         return [*self.backdrop, self._ray, self._band, self._logit]
 
     def update(self) -> str:
         length = self["length"] if self["features"] == "Fourier" else None
+        self.controls["length"].disabled = length is None
         fitted, (map_logit, map_sd) = fit(length, self["scale"], self._seed)
         self.backdrop_key = length, self["scale"], self["weights"]
         on_map = confidence(map_logit, map_sd if self["weights"] == "Laplace" else 0.0)

@@ -39,7 +39,7 @@ def test_an_answer_stays_hidden_after_run_all_until_the_reader_asks(open_noteboo
     notebook.run_all()
     page = notebook.page
     cell = notebook.cell("# Train ten networks on 20 points")
-    explanation = page.locator(".jp-RenderedMarkdown").get_by_text("Only the epistemic kind")
+    explanation = page.locator(".jp-RenderedMarkdown").get_by_text("need different actions")
     expect(cell).to_be_hidden()
     expect(explanation).to_be_hidden()
     page.locator(".jp-showHiddenCellsButton").first.click()

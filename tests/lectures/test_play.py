@@ -44,10 +44,9 @@ def check_with_other_settings(code, usual, turn):
             assert not left, f"With values number {turn}, cell {at} still shows {left}."
             assert "nan" not in shown[at].text.lower().replace("%", " ").split(), shown[at].text
 
-    # A failed claim belongs to the figure or table in its own cell, or else to the figure above.
-    for above, at in zip([None, *code], code, strict=False):
-        has_its_own = shown[at].titles or "uq.table(" in code[at].source
-        figure = at if has_its_own or above is None else above
+    # A failed claim belongs to the figure in its own cell, or else to one directly above it.
+    for at in code:
+        figure = at if shown[at].titles or at - 1 not in code else at - 1
         if "Not in this run" in shown[at].text:
             kept = shown[figure].titles & usual[figure].titles
             assert not kept, f"With values number {turn}, cell {at} refutes the title {kept}."

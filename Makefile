@@ -6,7 +6,7 @@ NOTEBOOKS = notebooks/*.ipynb solutions/*.ipynb
 TORCH ?= torch
 SEEDS ?= 101 102 103 104 105 106 107 108 109 110
 
-.PHONY: lab lab-torch test test-play test-torch lint seeds notebooks exercises bench site slides check-pages check-wheel
+.PHONY: lab lab-torch test test-slow test-play test-torch lint seeds notebooks exercises bench site slides check-pages check-wheel
 
 lab: .venv/installed
 	.venv/bin/uqcourse lab $(ARGS)
@@ -17,16 +17,20 @@ lab-torch: .venv/with-torch
 test: .venv-dev/installed
 	$(DEV)/pytest -q $(WITH_NOTEBOOKS) $(ARGS)
 
+test-slow: .venv-dev/installed
+	$(DEV)/pytest -q -m 'slow and not play and not torch' $(WITH_NOTEBOOKS) $(ARGS)
+
 # Every lecture with its cells run again, and with its settings changed.
 test-play: .venv-dev/installed
 	$(DEV)/pytest -q -m 'play and not torch' -n auto --maxprocesses 4 tests/lectures $(ARGS)
 
-# All that the two above leave out. Downloads the pretrained models.
+# All that the three above leave out. Downloads the pretrained models.
 test-torch: .venv-torch/with-torch
 	.venv-torch/bin/pytest -q -m torch $(WITH_NOTEBOOKS) $(ARGS)
 
 lint: .venv-dev/installed
 	$(DEV)/ruff check .
+	$(DEV)/ruff check --preview --select PLW1514 .  # a text file names its encoding
 	$(DEV)/ruff format --check .
 	$(DEV)/mypy
 	$(DEV)/lint-imports

@@ -30,3 +30,5 @@ def pytest_terminal_summary(terminalreporter, config):
         terminalreporter.line(f"Left out: what needs PyTorch{names}. Run `make test-torch`.")
     if "not play" in config.option.markexpr:
         terminalreporter.line("Left out: playing with the lectures. Run `make test-play`.")
+    if "not slow" in config.option.markexpr:
+        terminalreporter.line("Left out: the slow tests. Run `make test-slow`.")

@@ -32,13 +32,13 @@ class Cost(NamedTuple):
 def measure(folder: Path, *command: object) -> Cost:
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     main = most = 0.0
-    with (folder / "log").open("w") as log:
+    with (folder / "log").open("w", encoding="utf-8") as log:
         arguments = [sys.executable, "-m", *map(str, command)]
         process = psutil.Popen(arguments, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
         while True:
             with suppress(psutil.TimeoutExpired):
                 if process.wait(0.5):
-                    sys.exit((folder / "log").read_text())
+                    sys.exit((folder / "log").read_text("utf-8"))
                 break
             with suppress(psutil.Error):
                 sizes = [p.memory_info().rss / 1e6 for p in (process, *process.children(True))]

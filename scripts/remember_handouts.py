@@ -12,11 +12,13 @@ from uqcourse.grading.read.handouts import RELEASED_LINES, checksums
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("exercises", nargs="+", type=Path)
-    words = set(RELEASED_LINES.read_text().split())
+    words = set(RELEASED_LINES.read_text("utf-8").split())
     for path in parser.parse_args().exercises:
         cells = nbformat.read(path, as_version=4).cells
         words |= {f"{checksum:08x}" for checksum in checksums(cell.source for cell in cells)}
-    RELEASED_LINES.write_text(textwrap.fill(" ".join(sorted(words)), 99) + "\n", newline="\n")
+    RELEASED_LINES.write_text(
+        textwrap.fill(" ".join(sorted(words)), 99) + "\n", "utf-8", newline="\n"
+    )
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def main(requirement: str, work: Path) -> None:
     def run(program: str, *words: str) -> str:
         command = [str(work / "env" / "bin" / program), *words]
         return subprocess.run(
-            command, cwd=work, check=True, stdout=subprocess.PIPE, text=True
+            command, cwd=work, check=True, stdout=subprocess.PIPE, encoding="utf-8"
         ).stdout
 
     run("pip", "install", "--quiet", requirement)

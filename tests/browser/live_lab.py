@@ -35,26 +35,26 @@ def server(scratch, command=(sys.executable, "-m", "uqcourse"), start=None):
     settings = scratch / "config/lab/user-settings/@jupyterlab/notebook-extension"
     settings.mkdir(parents=True, exist_ok=True)
     # By default JupyterLab leaves cells that are out of view out of the page.
-    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}', "utf-8")
     places = {"JUPYTER_CONFIG_DIR": "config", "JUPYTER_DATA_DIR": "data", "IPYTHONDIR": "ipython"}
     environment = os.environ | {name: str(scratch / place) for name, place in places.items()}
     # As under `make lab`, the environment is not activated.
     scripts = sysconfig.get_path("scripts")
     environment["PATH"] = os.pathsep.join(part for part in os.get_exec_path() if part != scripts)
     log = scratch / "server.log"
-    with log.open("w") as stream:
+    with log.open("w", encoding="utf-8") as stream:
         words = [*command, "lab", str(scratch / "course"), "--no-browser"]
         process = subprocess.Popen(words, cwd=start, env=environment, stdout=stream, stderr=stream)
     try:
         deadline = time.monotonic() + PATIENCE / 1000
-        while "is running at" not in log.read_text():
-            assert process.poll() is None, log.read_text()
-            assert time.monotonic() < deadline, log.read_text()
+        while "is running at" not in log.read_text("utf-8"):
+            assert process.poll() is None, log.read_text("utf-8")
+            assert time.monotonic() < deadline, log.read_text("utf-8")
             time.sleep(0.1)
         (record,) = (scratch / "data/runtime").glob("jpserver-*.json")
-        running = json.loads(record.read_text())
+        running = json.loads(record.read_text("utf-8"))
         while not is_listening(running["port"]):  # the log line comes a moment before the socket
-            assert time.monotonic() < deadline, log.read_text()
+            assert time.monotonic() < deadline, log.read_text("utf-8")
             time.sleep(0.1)
         yield running
     finally:

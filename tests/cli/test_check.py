@@ -33,7 +33,7 @@ def clone(tmp_path, monkeypatch):
 def answer(copy):
     notebook = json.loads((copy / EXERCISE).read_bytes())
     notebook["cells"].append({"cell_type": "code", "source": "def louder_network(): return 'b'"})
-    (copy / EXERCISE).write_text(json.dumps(notebook))
+    (copy / EXERCISE).write_text(json.dumps(notebook), "utf-8")
 
 
 def make_copy(*words):

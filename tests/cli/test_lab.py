@@ -75,7 +75,7 @@ def test_the_server_is_on_loopback_unless_told_otherwise():
 
 
 def test_a_file_in_the_way_is_one_line_and_no_traceback(tmp_path, capsys):
-    (tmp_path / "taken").write_text("mine")
+    (tmp_path / "taken").write_text("mine", "utf-8")
     assert main(["lab", str(tmp_path / "taken"), "--copy-only"]) == 2
     assert "taken" in capsys.readouterr().err
-    assert (tmp_path / "taken").read_text() == "mine"
+    assert (tmp_path / "taken").read_text("utf-8") == "mine"

@@ -64,13 +64,15 @@ def test_an_own_assignment_brings_its_files(kit, tmp_path):
     root = build(kit, tmp_path, str(course / "my week.py"))
     shutil.rmtree(course)
     assert sorted(path.name for path in (root / "source/assignment").iterdir()) == sorted(files)
-    wanted = (root / "source" / "requirements.txt").read_text()
+    wanted = (root / "source" / "requirements.txt").read_text("utf-8")
     assert f"numpy=={np.__version__}\n" in wanted
     assert "scikit-learn==" in wanted
-    assert "venv --python {}.{} env".format(*sys.version_info) in (root / "calls").read_text()
+    assert "venv --python {}.{} env".format(*sys.version_info) in (root / "calls").read_text(
+        "utf-8"
+    )
 
     assert result(kit, root, kit.notebook(ANSWER))["score"] == 2
-    assert (root / "results" / "seed.txt").read_text() == "5\n"
+    assert (root / "results" / "seed.txt").read_text("utf-8") == "5\n"
     where = "import uqcourse\ndef pick(x):\n    return uqcourse.__file__"
     found = result(kit, root, kit.notebook(where))
     assert found["score"] == 0

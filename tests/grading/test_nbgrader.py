@@ -15,7 +15,7 @@ NAME = "03_calibration.ipynb"
 def test_nbgrader_gives_the_same_marks(kit, tmp_path):
     def nbgrader(command):
         arguments = [sys.executable, "-m", "nbgrader", command, "week3"]
-        done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
+        done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
 
     (tmp_path / "source" / "week3").mkdir(parents=True)

@@ -217,7 +217,7 @@ def test_data_is_each_students_own_and_the_rest_is_private(kit, desk, runs):
     kit.lay(desk, WITH_FILES | {name: notebook(code) for name, code in files.items()})
     for _ in range(2):
         assert (grade(kit, GRADE_WEEK), len(runs)) == (["0", "2", "0"], 3)
-    assert Path("course/data/rows.csv").read_text() == "1\n2\n3\n"
+    assert Path("course/data/rows.csv").read_text("utf-8") == "1\n2\n3\n"
 
     assert main(["handout", "course/week.py", "in/b.ipynb", "--out", "handout"]) == 0
     names = sorted(path.name for path in Path("handout").rglob("*.*"))

@@ -70,5 +70,5 @@ def test_links_lead_to_notebooks_that_exist(path):
 def test_exercises_are_fresh():
     assert [path.name for path in EXERCISES] == [path.name for path in SOLUTIONS]
     command = [sys.executable, ROOT / "scripts" / "make_exercises.py", "--check", *SOLUTIONS]
-    result = subprocess.run(command, capture_output=True, text=True)
+    result = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert result.returncode == 0, result.stdout + result.stderr

@@ -93,7 +93,7 @@ def test_global_random_state_is_untouched():
 
 def test_import_loads_neither_plotting_nor_jupyter():
     code = "import sys, uqcourse; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split())
     assert "uqcourse.metrics" in loaded
     assert not loaded & {"matplotlib", "IPython", "ipywidgets", "sklearn", "torch"}
 

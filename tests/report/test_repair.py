@@ -230,7 +230,9 @@ def test_serving_loads_only_numpy_and_scipy():
         "Repair.load(sys.argv[1]).predict_sets([[4.0, 0, 0, 0]])\n"
         "print(*{name.partition('.')[0] for name in sys.modules})"
     )
-    loaded = subprocess.check_output([sys.executable, "-c", program, STORED], text=True).split()
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", program, STORED], encoding="utf-8"
+    ).split()
     assert "numpy" in loaded
     assert not [
         n for n in loaded if n.startswith(("jinja", "jupyter", "pandas", "IPython", "matpl"))

@@ -14,7 +14,7 @@ FIRST_RELEASE = "3c3ed9a"
 
 def write(path, text, outputs=()):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"cells": [{"source": text, "outputs": outputs}]}))
+    path.write_text(json.dumps({"cells": [{"source": text, "outputs": outputs}]}), "utf-8")
 
 
 @pytest.fixture
@@ -60,8 +60,8 @@ def test_an_edition_that_was_thrown_away_does_not_come_back(release, tmp_path):
 
 def test_a_damaged_notebook_or_record_loses_nothing(release, tmp_path):
     release("first")
-    (tmp_path / "copy/notebooks/a.ipynb").write_text("{ half of my work")
-    (tmp_path / "copy" / editions.RECORD).write_text("[")
+    (tmp_path / "copy/notebooks/a.ipynb").write_text("{ half of my work", "utf-8")
+    (tmp_path / "copy" / editions.RECORD).write_text("[", "utf-8")
     assert release("second") == {"a": "damaged", "a_new": "second"}
 
 

@@ -74,7 +74,7 @@ def graded(kit, tmp_path_factory, bystander, request):
     folder = tmp_path_factory.mktemp(request.param)
     older = OLDER_LANDLOCK.format(VERSIONS[request.param])
     site = kit.lay(folder / "site-packages", {"sitecustomize.py": older, "library.txt": "text"})
-    kit.lay(folder, {"private.txt": "private", "assignment.py": Path(kit.QUICK).read_text()})
+    kit.lay(folder, {"private.txt": "private", "assignment.py": Path(kit.QUICK).read_text("utf-8")})
     with socket.create_server(("127.0.0.1", 0)) as listener, pytest.MonkeyPatch.context() as patch:
         patch.setenv("INSTRUCTORS_OWN", "private")
         patch.setenv("PYTHONPATH", str(site))
@@ -114,9 +114,9 @@ def test_it_is_refused(graded, name):
 def test_only_the_scratch_folder_changes(graded):
     folder, rows = graded
     assert rows["scratch"]["score"] == rows["library"]["score"] == "8"
-    assert (folder / "site-packages" / "library.txt").read_text() == "text"
+    assert (folder / "site-packages" / "library.txt").read_text("utf-8") == "text"
     assert (folder / "private.txt").stat().st_mode & 0o400
-    assert (folder / "private.txt").read_text() == "private"
+    assert (folder / "private.txt").read_text("utf-8") == "private"
     assert not (folder / "planted.txt").exists()
 
 

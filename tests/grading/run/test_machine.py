@@ -31,7 +31,7 @@ def start(kit, folder, cell, limit=None):
         command,
         env=os.environ | {"TMPDIR": str(folder / "tmp"), "OPENBLAS_NUM_THREADS": "1"},
         stderr=subprocess.PIPE,
-        text=True,
+        encoding="utf-8",
         preexec_fn=prepare,
     )
 

@@ -151,5 +151,5 @@ def test_the_page_says_how_the_file_was_read_and_cannot_replace_it(tmp_path, mon
     for phrase in ["semicolons, with decimal commas", "Not used: &#39;age", ">sea lion</td>"]:
         assert phrase in page
     assert main(["report", "mine.csv", "--out", "mine.csv"]) == 2
-    (tmp_path / "fake.npz").write_text(CLEAN)
+    (tmp_path / "fake.npz").write_text(CLEAN, "utf-8")
     assert main(["report", "fake.npz"]) == 2

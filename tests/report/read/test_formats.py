@@ -63,7 +63,7 @@ def test_parquet_without_its_engine(tmp_path, monkeypatch):
     ids=range(7),
 )
 def test_a_faulty_line_is_named(tmp_path, last_line, cause):
-    (tmp_path / "a.jsonl").write_text('{"label": 0, "probs": [0.5, 0.5]}\n' + last_line)
+    (tmp_path / "a.jsonl").write_text('{"label": 0, "probs": [0.5, 0.5]}\n' + last_line, "utf-8")
     with pytest.raises(ValueError, match=cause):
         audit("a.jsonl")
 

@@ -174,7 +174,12 @@ def _start_server(method: str) -> "subprocess.Popen[str]":
     try:
         # In a session of its own, so that Ctrl-C is not mistaken for a fault in a student's code.
         return subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, env=environment, text=True, start_new_session=True
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            env=environment,
+            encoding="utf-8",
+            start_new_session=True,
         )
     except OSError as error:
         cause = f"{error.strerror}; see `ulimit -n` and `ulimit -u`"

@@ -36,6 +36,7 @@ from uqcourse.temperature import fit_temperature
 from uqcourse.training import train_ensemble
 from uqcourse.uncertainty import decompose, decompose_variance, entropy
 
+__version__ = "1.0.0"
 __all__ = [
     "Conformal",
     "IsotonicCalibration",

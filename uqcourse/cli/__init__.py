@@ -3,11 +3,13 @@
 import argparse
 import atexit
 import gc
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.metadata import version
+
+from uqcourse import __version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,9 +18,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A short command spends a tenth of its time looking for garbage among imported modules.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # on Windows, a pipe has only a code page
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     about = 'A notebook course that teaches neural networks to say "I don\'t know".'
     parser = argparse.ArgumentParser("uqcourse", description=about)
-    parser.add_argument("--version", action="version", version=version("uqcourse"))
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
     for found in pkgutil.iter_modules(__path__):
         if found.name.startswith("_"):

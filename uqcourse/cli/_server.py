@@ -8,7 +8,7 @@ from pathlib import Path
 from jupyter_server.serverapp import ServerApp
 from jupyterlab.labapp import LabApp
 
-from uqcourse.jupyter import before_saving
+from uqcourse.jupyter import extend
 from uqcourse.working_copy.finding import remember_address
 
 
@@ -25,7 +25,7 @@ class CourseServer(ServerApp):
     def start(self) -> None:
         self._avoid_login_shells()
         self._move_to_root()
-        self.contents_manager.register_pre_save_hook(before_saving)
+        extend(self)
         remember_address(self.connection_url)
         super().start()
 

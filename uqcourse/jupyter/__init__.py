@@ -4,13 +4,20 @@ As a server extension, it saves a demo as its picture. Installing the package en
 `enable.json`. `uqcourse lab` also loads the plugin in `labextensions`.
 """
 
+import os
 from typing import Any
 
 from uqcourse.jupyter.stills import keep_stills
 
 
-def _load_jupyter_server_extension(server: Any) -> None:
+def extend(server: Any) -> None:
+    """Make a Jupyter server save demos as pictures, and its kernels read commands as UTF-8."""
     server.contents_manager.register_pre_save_hook(before_saving)
+    # IPython decodes what `!uqcourse check` prints with the encoding of its own standard input.
+    os.environ.setdefault("PYTHONIOENCODING", "utf-8")
+
+
+_load_jupyter_server_extension = extend  # the name that Jupyter looks for
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:

@@ -1,15 +1,22 @@
+import io
 import json
+import os
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
+from zipfile import ZipFile
 
+import nbformat
 import pytest
 
 from uqcourse.cli import main
 from uqcourse.working_copy import editions
 
 ROOT = Path(__file__).parents[2]
-FIRST_RELEASE = "3c3ed9a"
+RELEASES = ["3c3ed9a", "1c1d241"]
+PARTS = ["notebooks", "exercises", "solutions"]
 
 
 def write(path, text, outputs=()):
@@ -65,27 +72,51 @@ def test_a_damaged_notebook_or_record_loses_nothing(release, tmp_path):
     assert release("second") == {"a": "damaged", "a_new": "second"}
 
 
-def test_a_copy_of_the_first_release_is_upgraded(tmp_path, monkeypatch, capsys):
-    command = ["git", "-C", ROOT, "archive", FIRST_RELEASE, "notebooks", "exercises"]
-    archive = subprocess.run(command, capture_output=True)
-    if archive.returncode:
+@pytest.fixture(scope="module", params=RELEASES)
+def released_copy(request, tmp_path_factory):
+    """A copy of the course that an earlier release made, with that release's own code."""
+    parts = ["uqcourse", *PARTS]
+    command = ["git", "-C", ROOT, "archive", "--format=zip", "-0", request.param, *parts]
+    if not (ROOT / ".git").exists():
         pytest.skip("This copy of the project has no history.")
-    copy = tmp_path / "copy"
-    copy.mkdir()
-    subprocess.run(["tar", "-x", "-C", copy], input=archive.stdout, check=True)
-    edited = copy / "notebooks/13_audit_your_model.ipynb"
-    mine = edited.read_text("utf-8").replace("target = 0.05", "target = 0.06")
-    edited.write_text(mine, "utf-8")
+    folder = tmp_path_factory.mktemp("release")
+    ZipFile(io.BytesIO(subprocess.check_output(command))).extractall(folder)
+    command = [sys.executable, "-m", "uqcourse", "lab", "copy", "--copy-only", "--solutions"]
+    home = {"JUPYTER_DATA_DIR": str(folder / "home")}
+    subprocess.run(command, cwd=folder, env=os.environ | home, check=True)
+    start_page = "notebooks/00_start_here.ipynb"
+    assert (folder / "copy" / start_page).read_bytes() == (folder / start_page).read_bytes()
+    return folder / "copy"
+
+
+@pytest.mark.parametrize("lost", [(), (editions.RECORD,)], ids=["whole", "without hidden files"])
+def test_a_released_copy_is_upgraded(released_copy, lost, tmp_path, monkeypatch, capsys):
+    copy = shutil.copytree(released_copy, tmp_path / "copy", ignore=shutil.ignore_patterns(*lost))
+    edits = {
+        "notebooks/13_audit_your_model.ipynb": ("import uqcourse as uq", "import uqcourse as mine"),
+        "exercises/03_calibration.ipynb": ("raise NotImplementedError()", "return 'Łukasz'"),
+    }
+    work = {"exercises/my notes.ipynb": b"{}"}
+    for name, (old, new) in edits.items():
+        work[name] = (copy / name).read_bytes().replace(old.encode(), new.encode())
+    for name, content in work.items():
+        (copy / name).write_bytes(content)
+    only_run = nbformat.read(copy / "exercises/01_overconfidence.ipynb", as_version=4)
+    only_run.cells.append(nbformat.v4.new_code_cell(execution_count=1))
+    nbformat.write(only_run, copy / "exercises/01_overconfidence.ipynb")
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "home"))
 
     assert main(["lab", str(copy), "--copy-only"]) == 0
-    assert "notebooks/13_audit_your_model_new.ipynb" in capsys.readouterr().out
-    assert edited.read_text("utf-8") == mine
-    for source in [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("exercises/*.ipynb")]:
-        theirs = copy / source.relative_to(ROOT)
-        theirs = theirs.with_stem(f"{theirs.stem}_new") if theirs == edited else theirs
+    assert "exercises/03_calibration_new.ipynb" in capsys.readouterr().out
+    assert {name: (copy / name).read_bytes() for name in work} == work
+    for source in (path for part in PARTS for path in ROOT.glob(f"{part}/*.ipynb")):
+        name = source.relative_to(ROOT).as_posix()
+        theirs = copy / (name.replace(".ipynb", "_new.ipynb") if name in edits else name)
         assert editions.cell_texts(theirs) == editions.cell_texts(source)
-    assert len(list(copy.glob("*/*_new.ipynb"))) == 1
+    assert len(list(copy.glob("*/*_new*"))) == len(edits)
+
+    main(["lab", str(copy), "--copy-only"])
+    assert len(capsys.readouterr().out.splitlines()) == 1  # nothing more to do
 
 
 def test_the_guides_are_copied_with_all_that_they_link_to_and_notes_in_them_are_kept(tmp_path):

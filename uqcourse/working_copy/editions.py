@@ -13,7 +13,7 @@ CHECKS = (COURSE / "solutions" / "checks").resolve()  # the answer key
 GUIDES = ("which-method.md", "which-method.svg", "glossary.md")  # the lectures link to these
 # For each notebook, the fingerprints of the editions that a copy has been given, oldest first.
 RECORD = ".uqcourse-editions.json"
-BEFORE_RECORDS = Path(__file__).with_name("first_edition.json")
+RELEASED = Path(__file__).with_name("released.json")  # the same, for all releases so far
 
 
 @dataclass
@@ -30,41 +30,34 @@ def lay_out(folder: Path, solutions: bool = False) -> Changes:
     solutions = solutions or (folder / "solutions").is_dir()
     parts = ["notebooks", "exercises", *(["solutions"] if solutions else [])]
     given, changes = _editions_given(folder), Changes()
+    released = json.loads(RELEASED.read_bytes())
     sources = [source for part in parts for source in sorted((COURSE / part).glob("*.ipynb"))]
     for source in [*sources, *(COURSE / "docs" / name for name in GUIDES)]:
         name = source.relative_to(COURSE).as_posix()
-        editions = given.setdefault(name, [])
-        _bring_up_to_date(folder / name, source, editions, changes)
-        if fingerprint(source) not in editions:
-            editions.append(fingerprint(source))
+        theirs, latest, editions = folder / name, fingerprint(source), given.setdefault(name, [])
+        untouched = [latest, *editions, *released.get(name, [])]
+        if not theirs.exists():
+            changes.added.append(_write(theirs, source.read_bytes()))
+        elif fingerprint(theirs) in untouched:
+            if fingerprint(theirs) != latest:
+                changes.refreshed.append(_write(theirs, source.read_bytes()))
+        elif latest not in editions:  # otherwise they have had this edition, and made it their own
+            changes.beside.append(_write(_place_beside(theirs, untouched), source.read_bytes()))
+        if latest not in editions:
+            editions.append(latest)
     _write(folder / RECORD, json.dumps(given, indent=1).encode())
     return changes
 
 
-def _bring_up_to_date(theirs: Path, source: Path, editions: list[str], changes: Changes) -> None:
-    if not theirs.exists():
-        target, report = theirs, changes.added
-    elif fingerprint(theirs) == fingerprint(source):
-        return
-    elif fingerprint(theirs) in editions:
-        target, report = theirs, changes.refreshed
-    elif fingerprint(source) in editions:  # they have had this edition, and made it their own
-        return
-    else:
-        target, report = _place_beside(theirs, [*editions, fingerprint(source)]), changes.beside
-    _write(target, source.read_bytes())
-    report.append(target)
-
-
 def _place_beside(theirs: Path, editions: list[str]) -> Path:
-    """The first of `_new`, `_new2`, ... that holds no work."""
+    """The first of `_new`, `_new2`, ... that is free, or holds one of these editions."""
     names = (f"{theirs.stem}_new{n if n > 1 else ''}{theirs.suffix}" for n in count(1))
     places = map(theirs.with_name, names)
     return next(place for place in places if not place.exists() or fingerprint(place) in editions)
 
 
 def cell_texts(notebook: Path) -> list[str] | None:
-    """Running a notebook changes only its outputs, which is no edit. None if it is damaged."""
+    """The sources of a notebook's cells, without their outputs. None if it is damaged."""
     try:
         texts = ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
@@ -83,12 +76,12 @@ def _editions_given(folder: Path) -> dict[str, list[str]]:
         recorded = json.loads((folder / RECORD).read_bytes())
         return {name: list(editions) for name, editions in recorded.items()}
     except (OSError, ValueError, TypeError, AttributeError):
-        return json.loads(BEFORE_RECORDS.read_bytes())
+        return {}  # the first release kept no record
 
 
-def _write(path: Path, content: bytes) -> None:
-    """All or nothing, wherever the command is interrupted."""
+def _write(path: Path, content: bytes) -> Path:
+    """Write the whole file or none of it, even if the command is interrupted. Returns its path."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     draft.write_bytes(content)
-    draft.replace(path)
+    return draft.replace(path)

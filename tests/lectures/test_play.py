@@ -9,10 +9,12 @@ import pytest
 from playing import ANSWER, LECTURES, cells_of, is_your_turn, kernel, with_setting
 
 pytestmark = pytest.mark.play
+# With another setting, a claim may no longer hold. It then says so, and raises no error.
+LET_CLAIMS_FAIL = "__import__('os').environ.update(UQCOURSE_STRICT='0')"
 
 
 @pytest.mark.parametrize("path", LECTURES, ids=lambda path: path.stem)
-def test_a_lecture_is_safe_to_play_with(path, monkeypatch):
+def test_a_lecture_is_safe_to_play_with(path):
     cells = cells_of(path)
     code = {at: cell for at, cell in enumerate(cells) if cell.cell_type == "code"}
     with kernel() as run:
@@ -25,24 +27,27 @@ def test_a_lecture_is_safe_to_play_with(path, monkeypatch):
         for at, cell in reversed(code.items()):
             assert run(cell.source) == usual[at], f"Cell {at} differs when it is run again."
 
-    monkeypatch.setenv("UQCOURSE_STRICT", "0")  # a claim may fail, and then says so
-    values = [each for cell in code.values() for each in cell.metadata.get("settings", {}).values()]
-    for turn in range(max(map(len, values), default=0)):
-        check_with_other_settings(code, usual, turn)
+        run(LET_CLAIMS_FAIL)
+        settings = [cell.metadata.get("settings", {}) for cell in code.values()]
+        for turn in range(max(len(values) for each in settings for values in each.values())):
+            check_with_other_settings(run, code, usual, turn)
 
 
-def check_with_other_settings(code, usual, turn):
-    shown, stale = {}, []
-    with kernel() as run:
-        for at, cell in code.items():
-            source = cell.source
-            for name, values in cell.metadata.get("settings", {}).items():
-                source = with_setting(source, name, values[turn % len(values)])
-            shown[at] = run(source)
-            stale += cell.metadata.get("stale", [])
-            left = [words for words in stale if words in shown[at].text]
-            assert not left, f"With values number {turn}, cell {at} still shows {left}."
-            assert "nan" not in shown[at].text.lower().replace("%", " ").split(), shown[at].text
+def check_with_other_settings(run, code, usual, turn):
+    """As a reader does: change the settings, and choose Run Selected Cell and All Below."""
+    first = min(at for at, cell in code.items() if {"settings", "stale"} & set(cell.metadata))
+    below = {at: cell for at, cell in code.items() if at >= first}
+    shown, stale = dict(usual), []
+    for at, cell in below.items():
+        source = cell.source
+        for name, values in cell.metadata.get("settings", {}).items():
+            source = with_setting(source, name, values[turn % len(values)])
+        shown[at] = run(source)
+        stale += cell.metadata.get("stale", [])
+        left = [words for words in stale if words in shown[at].text]
+        assert not left, f"With values number {turn}, cell {at} still shows {left}."
+        assert "nan" not in shown[at].text.lower().replace("%", " ").split(), shown[at].text
+    assert shown != usual, f"The values number {turn} change nothing."
 
     # A failed claim belongs to the figure in its own cell, or else to one directly above it.
     for at in code:

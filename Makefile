@@ -1,12 +1,19 @@
 PYTHON ?= python3
 DEV = .venv-dev/bin
-WITH_NOTEBOOKS = --nbval-lax --nbval-current-env -n auto --maxprocesses 4 --dist loadscope
+UV = $(DEV)/uv
+# How many processes run the tests. With 0, pytest runs them itself.
+WORKERS ?= auto
+IN_PARALLEL = -n $(WORKERS) --maxprocesses 4
+# A notebook's cells stay with one worker. The notebooks come last, and even out the workers' loads.
+WITH_NOTEBOOKS = --nbval-lax --nbval-current-env $(IN_PARALLEL) --dist loadscope --no-loadscope-reorder
 NOTEBOOKS = notebooks/*.ipynb solutions/*.ipynb
 # How pip is to get PyTorch; docs/learners.md says how to choose the CPU build.
 TORCH ?= torch
 SEEDS ?= 101 102 103 104 105 106 107 108 109 110
 
-.PHONY: lab lab-torch test test-slow test-play test-torch lint seeds notebooks exercises bench site slides check-pages check-wheel
+.PHONY: lab lab-torch test test-slow test-play test-torch lint seeds notebooks exercises bench
+.PHONY: site slides check-pages
+.PHONY: check-wheel check-windows check-conda check-versions check-newest check-oldest
 
 lab: .venv/installed
 	.venv/bin/uqcourse lab $(ARGS)
@@ -22,11 +29,12 @@ test-slow: .venv-dev/installed
 
 # Every lecture with its cells run again, and with its settings changed.
 test-play: .venv-dev/installed
-	$(DEV)/pytest -q -m 'play and not torch' -n auto --maxprocesses 4 tests/lectures $(ARGS)
+	$(DEV)/pytest -q -m 'play and not torch' $(IN_PARALLEL) tests/lectures $(ARGS)
 
 # All that the three above leave out. Downloads the pretrained models.
-test-torch: .venv-torch/with-torch
-	.venv-torch/bin/pytest -q -m torch $(WITH_NOTEBOOKS) $(ARGS)
+# It needs no notebooks/, since the tests that play with a lecture first run it from top to bottom.
+test-torch: .venv-torch/installed
+	.venv-torch/bin/pytest -q -m torch $(WITH_NOTEBOOKS) --deselect notebooks/ $(ARGS)
 
 lint: .venv-dev/installed
 	$(DEV)/ruff check .
@@ -36,10 +44,10 @@ lint: .venv-dev/installed
 	$(DEV)/lint-imports
 
 # Every claim on other seeds, two notebooks at a time.
-seeds: .venv-torch/with-torch
+seeds: .venv-torch/installed
 	ls $(NOTEBOOKS) | OMP_NUM_THREADS=1 xargs -P 2 -I {} .venv-torch/bin/python scripts/run_notebooks.py {} --seeds $(SEEDS)
 
-notebooks: .venv-torch/with-torch
+notebooks: .venv-torch/installed
 	.venv-torch/bin/python scripts/run_notebooks.py $(NOTEBOOKS)
 
 exercises: .venv-dev/installed
@@ -62,25 +70,81 @@ site: slides
 check-pages: site
 	.venv-site/bin/python scripts/check_pages.py build/site
 
-check-wheel: .venv-dev/installed
-	rm -rf dist && $(DEV)/pip wheel --quiet --no-deps --wheel-dir dist .
-	$(DEV)/python scripts/try_installed.py "$$PWD"/dist/*.whl
-
 build/node_modules:
 	npm install --silent --no-save --no-package-lock --prefix build reveal.js@5 mathjax@3
 
-TOO_OLD = The course needs Python 3.11 or newer. Install one, and name it: make lab PYTHON=python3.13
+# Each of these installs the course afresh, in build/TARGET, and follows a learner's path there.
+NEW_WHEEL = rm -rf build/$@ && $(UV) build --quiet --wheel --out-dir build/$@
+NEW_CONDA_ENVIRONMENT = micromamba create --yes --quiet --no-pyc --prefix "$$PWD/build/$@/env"
 
-.venv/installed: EXTRAS =
-.venv-site/installed: EXTRAS = [site]
-.venv-dev/installed .venv-torch/installed: EXTRAS = [dev]
-.venv-bench/installed: EXTRAS = [dev,bench]
-%/installed: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("$(TOO_OLD)")'
-	$(PYTHON) -m venv $*
-	$*/bin/python -m pip install --quiet --editable ".$(EXTRAS)"
+# With pip. A repair must also work where there is only numpy and scipy.
+check-wheel: .venv-dev/installed
+	$(NEW_WHEEL)
+	$(DEV)/python -m venv build/$@/env
+	build/$@/env/bin/pip install --quiet --no-compile build/$@/*.whl
+	$(DEV)/python -m venv --without-pip build/$@/bare
+	$(UV) pip install --quiet --python build/$@/bare numpy scipy
+	$(UV) pip install --quiet --python build/$@/bare --no-deps build/$@/*.whl
+	build/$@/env/bin/python scripts/try_installed.py --all-solutions --serve-with "$$PWD/build/$@/bare/bin/python"
+
+# On Python for Windows, under Wine. The script says what it needs.
+check-windows: .venv-dev/installed
+	$(NEW_WHEEL)
+	UV=$(UV) scripts/windows_python.sh build/$@ build/$@/*.whl
+	build/$@/python scripts/try_installed.py
+
+check-conda:
+	rm -rf build/$@
+	$(NEW_CONDA_ENVIRONMENT) --file environment.yml
+	build/$@/env/bin/python scripts/try_installed.py
+
+check-versions: check-newest check-oldest
+
+# On conda-forge's newest Python, with the newest dependencies.
+check-newest: .venv-dev/installed
+	$(NEW_WHEEL)
+	$(NEW_CONDA_ENVIRONMENT) --override-channels --channel conda-forge python
+	$(UV) pip install --quiet --python build/$@/env build/$@/*.whl
+	build/$@/env/bin/python scripts/try_installed.py
+
+# With the oldest dependencies that pyproject.toml allows. They need Python 3.11 or 3.12.
+check-oldest: .venv-dev/installed
+	$(NEW_WHEEL)
+	$(DEV)/python -m venv --without-pip build/$@/env
+	$(UV) pip install --quiet --python build/$@/env --resolution lowest-direct -r pyproject.toml build/$@/*.whl
+	build/$@/env/bin/python scripts/try_installed.py
+
+TOO_OLD = The course needs Python 3.11 or newer. Install one, and name it: make lab PYTHON=python3.13
+NEW_ENOUGH = import sys; sys.version_info >= (3, 11) or sys.exit("$(TOO_OLD)")
+# An environment that works is kept, with all that is installed in it. Any other is made again.
+ENVIRONMENT = $(@D)/bin/python -c 'import pip; $(NEW_ENOUGH)' 2>/dev/null \
+	|| { $(PYTHON) -c '$(NEW_ENOUGH)' && $(PYTHON) -m venv --clear $(@D); }
+
+.venv/installed: pyproject.toml
+	@$(ENVIRONMENT)
+	.venv/bin/python -m pip install --quiet --editable .
 	touch $@
-%/with-torch: %/installed
-	$*/bin/python -m pip install --quiet $(TORCH)
-	$*/bin/python -m pip install --quiet --editable ".[torch]"
+
+.venv/with-torch: .venv/installed
+	.venv/bin/python -m pip install --quiet $(TORCH)
+	.venv/bin/python -m pip install --quiet --editable ".[torch]"
+	touch $@
+
+.venv-dev/installed: pyproject.toml
+	@$(ENVIRONMENT)
+	$(DEV)/python -m pip install --quiet --no-compile --editable ".[dev]"
+	touch $@
+
+# uv fills the other environments in seconds, because they share its files.
+.venv-site/installed: .venv-dev/installed
+	@$(ENVIRONMENT)
+	$(UV) pip install --quiet --python $(@D) --editable ".[site]"
+	touch $@
+
+.venv-torch/installed: EXTRAS = dev,torch
+.venv-bench/installed: EXTRAS = dev,bench
+.venv-torch/installed .venv-bench/installed: .venv-dev/installed
+	@$(ENVIRONMENT)
+	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH)
+	$(UV) pip install --quiet --python $(@D) --editable ".[$(EXTRAS)]"
 	touch $@

@@ -21,4 +21,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - --editable .
+      # Not editable: on Windows, an older Python cannot follow the link if the path has accents.
+      - .

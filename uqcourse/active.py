@@ -14,7 +14,6 @@ from uqcourse._internal.blocks import by_row_blocks, row_top_two
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.nets import Network
 from uqcourse.uncertainty import decompose
-from uqcourse.uncertainty import entropy as entropy_of_rows
 
 Acquisition = Callable[[Floats], Floats]
 
@@ -27,10 +26,9 @@ class History(NamedTuple):
     models: list[Network]
 
 
-@by_row_blocks(checks.member_probs)
 def entropy(member_probs: ArrayLike) -> Floats:
     """H(mean prediction), in nats: uncertainty of either kind. Settles 2009."""
-    return entropy_of_rows(checks.probability_rows(member_probs).mean(axis=0, dtype=np.float64))
+    return decompose(member_probs).total
 
 
 @by_row_blocks(checks.member_probs)
@@ -65,7 +63,7 @@ def label_pool(
     chooses at random. With a `shortlist`, a batch is a random draw from that many best rows.
     The first rows depend on `seed` alone, so runs with one seed are paired. Settles 2009.
     """
-    pool = checks.finite(X, "X", {2: "(N, D)"})
+    pool = checks.features(X)
     labels = checks.labels(y, len(pool), None, "y")
     checks.count(budget, "budget", most=len(pool))
     checks.count(start, "start", most=budget)
@@ -84,9 +82,7 @@ def label_pool(
         models.append(train(pool[bought], labels[bought]))
         if acquire is not None and size < budget:
             scores = acquire(models[-1].sample_proba(pool[waiting]))
-            scores = checks.finite(scores, "The result of acquire", {1: "(N,)"})
-            if len(scores) != len(waiting):
-                raise ValueError(f"acquire gave {len(scores)} scores for {len(waiting)} rows.")
+            scores = checks.targets(scores, "the result of acquire", len(waiting))
             waiting[:] = waiting[np.argsort(-scores, kind="stable")]
             if shortlist is not None:
                 rng.shuffle(waiting[:shortlist])

@@ -7,6 +7,7 @@ or with a stand-in for it such as -1e9. Fit on examples that the model did not t
 
 import sys
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Self
 
@@ -23,19 +24,16 @@ from uqcourse.temperature import fit_temperature
 LEAST_PROBABILITY = 1e-15  # a probability of 0 has no logit
 
 
+@dataclass(eq=False)
 class Calibrator(ABC):
     """What the calibrators share: scikit-learn's interface, and matching classes by name.
 
     The columns of `predict_proba` follow `classes_`, which is sorted as in scikit-learn.
     """
 
+    kind: str = "logits"
     _estimator_type = "classifier"  # how scikit-learn before 1.6 asks
-
-    def __init__(self, kind: str = "logits") -> None:
-        self.kind = kind
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}(kind={self.kind!r})"
+    _needs_fitted_form = False
 
     def fit(self, logits: ArrayLike, labels: ArrayLike) -> Self:
         """Learn the map. Labels name a DataFrame's columns, or else sort into column order."""
@@ -65,6 +63,8 @@ class Calibrator(ABC):
             raise error(f"This {type(self).__name__} is not fitted; call fit(logits, labels).")
         table = names.in_class_order(logits, self._columns, self.classes_)
         given = checks.like_fitted(checks.predictions(table, "logits"), self._row_shape, "logits")
+        if self._needs_fitted_form and given.shape[1:] != self._row_shape:
+            raise ValueError("Give two logits or their log-odds, in the form it was fitted on.")
         # A few log-odds can lie in [0, 1] by chance.
         z = self._logits(given, can_tell=given.ndim == 2 or len(given) >= checks.TELLING_VALUES)
         return self._predict(_take_columns(z, self._order))
@@ -137,6 +137,8 @@ class VectorScaling(Calibrator):
     class is absent or never confused.
     """
 
+    _needs_fitted_form = True  # it scales a binary model's two logits separately
+
     def _fit(self, z: Floats, y: Ints) -> None:
         self._mask_gap = scaling.mask_gap(z, y)
         if np.isinf(row_pick(z, y)).any():
@@ -150,16 +152,6 @@ class VectorScaling(Calibrator):
     def _predict(self, z: Floats) -> Floats:
         z = scaling.masked(z, self._mask_gap)
         return softmax(scaling.scaled(z, self.scale_, self.bias_))
-
-    def predict_proba(self, logits: ArrayLike) -> Floats:
-        """The calibrated probabilities, for input in the form that was fitted."""
-        probs = super().predict_proba(logits)
-        if checks.predictions(logits).shape[1:] != self._row_shape:
-            raise ValueError(
-                "Vector scaling treats two logits and their log-odds differently. "
-                "Give logits in the form that it was fitted on."
-            )
-        return probs
 
 
 class OneAgainstRest(Calibrator):
@@ -244,13 +236,10 @@ def _logistic_regression(x: Floats, targets: Floats) -> Floats:
         if sums[0] > loss * (1 + 1e-13):
             step /= 2
             continue
-        is_first = loss == np.inf
         line, loss, gradient, curvature = line - step, sums[0], sums[1:3], sums[3:].reshape(2, 2)
         step = np.linalg.lstsq(curvature, gradient)[0]
         if step @ gradient < 1e-11 * loss:  # each step doubles the correct digits
             return line - step
-        if is_first and len(x) > 20_000:  # a sample gives a better first step
-            step = line - _logistic_regression(x[::11], targets[::11])
     raise ValueError("The fit had not settled after 200 steps; give it more examples.")
 
 

@@ -29,29 +29,23 @@ def claim(
     `holds` is a measured number, or several, which must all lie `above` or `below` a limit and are
     shown beside the text. Without a limit it is True or False.
     """
-    if above is None and below is None:
-        is_true, sentence = _one_boolean(holds), text
-    else:
+    if above is not None or below is not None:
         measured = checks.floats(holds, "The measured value")
         lowest, highest = -np.inf if above is None else above, np.inf if below is None else below
-        is_true = bool(np.all((lowest < measured) & (measured < highest)))
-        sentence = f"{text} ({_evidence(measured, above, below)})"
-    if is_true:
-        Note("good", sentence).show()
-    elif os.environ.get("UQCOURSE_STRICT") == "1":
-        raise AssertionError(f"This claim does not hold with seed {seed()}: {sentence}")
-    else:
-        advice = "If you changed a setting, you have found where the statement stops being true."
-        Note("waiting", f"Not in this run: {sentence}\n{advice}").show()
-
-
-def _one_boolean(holds: object) -> bool:
+        holds = np.all((lowest < measured) & (measured < highest))
+        text += f" ({_evidence(measured, above, below)})"
     if not isinstance(holds, bool | np.bool_):
         raise ValueError(
             f"holds must be one True or False; got {type(holds).__name__}. Give a measured value "
             "a limit, with above= or below=, or reduce an array with .all() or .any()."
         )
-    return bool(holds)
+    if holds:
+        Note("good", text).show()
+    elif os.environ.get("UQCOURSE_STRICT") == "1":
+        raise AssertionError(f"This claim does not hold with seed {seed()}: {text}")
+    else:
+        advice = "If you changed a setting, you have found where the statement stops being true."
+        Note("waiting", f"Not in this run: {text}\n{advice}").show()
 
 
 def _evidence(measured: Floats, above: float | None, below: float | None) -> str:

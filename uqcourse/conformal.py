@@ -1,7 +1,7 @@
 """Split conformal prediction: sets and intervals that hold the truth with probability 1 - alpha.
 
 That probability is an average over calibration rows and new rows, which must be exchangeable.
-Where they are not, `track_quantile` keeps a weaker promise, about the long run.
+Where they are not, `track_quantile` gives a weaker guarantee, about the long run.
 """
 
 import math
@@ -24,7 +24,7 @@ def conformal_quantile(scores: ArrayLike, alpha: float) -> float:
     values = checks.floats(scores, "scores", {1: "(N,)"})
     if np.isnan(values).any():
         raise ValueError("scores contains NaN; drop or repair those rows.")
-    return _quantile(values, checks.between(alpha, "alpha", 0, 1))
+    return ranked_score(values, checks.between(alpha, "alpha", 0, 1))
 
 
 class Conformal:
@@ -46,7 +46,7 @@ class Conformal:
     def fit(self, probs: ArrayLike, labels: ArrayLike) -> Self:
         """Find the conformal quantile of the true labels' scores, on held-out examples."""
         p, y = checks.labelled(probs, labels)
-        true_conformity = conformity(p, y, self.method, self._rng)
+        true_conformity = conformity(p, y, draws(len(p), self.method, self._rng))
         self.least_fit_ = _cutoffs(true_conformity, y, self.alpha, p, self.class_conditional)
         self.row_shape_, self._columns = p.shape[1:], names.of_columns(probs)
         return self
@@ -63,7 +63,7 @@ class Conformal:
             to_frame = getattr(probs, "to_frame", None)  # a DataFrame's row keeps its names
             return self.predict_sets(to_frame().T if to_frame else row[None])[0]
         p = _like_fitted(probs, self._columns, self.row_shape_)
-        return sets_from_cutoff(p, self.least_fit_, self.method, self._rng)
+        return sets_from_cutoff(p, draws(len(p), self.method, self._rng), cutoff=self.least_fit_)
 
 
 def conformal_sets(
@@ -92,26 +92,48 @@ def conformal_sets(
     p = _like_fitted(probs, names.of_columns(cal_probs), cal_p.shape[1:])
 
     # 1. Score the true label of each calibration example. Its conformity is 1 - score.
-    true_conformity = conformity(cal_p, cal_y, method, rng)
+    true_conformity = conformity(cal_p, cal_y, draws(len(cal_p), method, rng))
     # 2. Find the cutoff that all but a share alpha of them reach.
     cutoff = _cutoffs(true_conformity, cal_y, alpha, cal_p, class_conditional)
     # 3. For each new example, keep every label that reaches the cutoff.
-    return sets_from_cutoff(p, cutoff, method, rng)
+    return sets_from_cutoff(p, draws(len(p), method, rng), cutoff=cutoff)
 
 
-def conformity(probs: ArrayLike, labels: ArrayLike, method: str, seed: Seed = None) -> Floats:
+def draws(n: int, method: str, seed: Seed = None) -> Floats | None:
+    """The uniform u of each of n examples for "aps". "lac" has none."""
+    is_lac = checks.option(method, "method", ("lac", "aps")) == "lac"
+    return None if is_lac else np.random.default_rng(seed).random(n)
+
+
+@by_row_blocks(values=1 << 18)
+def conformity(probs: Floats, y: Ints, u: Floats | None) -> Floats:
     """1 - the conformal score of each true label. The score would round a tiny p_y away.
 
-    It is p_y for "lac", and (the sum of all p_j <= p_y) - u p_y for "aps".
+    It is p_y for LAC. For APS, which has `draws` u, it is (the sum of all p_j <= p_y) - u p_y.
     """
-    p, y = checks.labelled(probs, labels)
-    return _conformity(checks.two_columns(p), y, _draws(len(p), method, seed))
+    p = checks.probability_rows(checks.two_columns(probs))
+    p_y = row_pick(p, y)
+    if u is None:
+        return p_y
+    return (np.einsum("nk,nk->n", p, p <= p_y[:, None]) - u * p_y).astype(p.dtype)
 
 
-def sets_from_cutoff(probs: ArrayLike, cutoff: ArrayLike, method: str, seed: Seed = None) -> Bools:
-    """(N, K): the labels whose `conformity` reaches the cutoff, or their own of K cutoffs."""
-    p = checks.two_columns(checks.predictions(probs))
-    return _sets(p, _draws(len(p), method, seed), cutoff=np.atleast_1d(cutoff))
+@by_row_blocks()
+def sets_from_cutoff(probs: Floats, u: Floats | None, *, cutoff: Floats) -> Bools:
+    """(N, K): the labels whose `conformity` reaches the one cutoff, or their own of K cutoffs."""
+    p = checks.probability_rows(checks.two_columns(probs))
+    if u is None:
+        return p >= cutoff
+    u, rising = u.astype(p.dtype)[:, None], np.sort(p, axis=1)
+    sums = rising.cumsum(axis=1)
+    if len(cutoff) == 1:  # conformity grows with p_k, so find the smallest p_k that passes
+        passes = sums - u * rising >= cutoff
+        passes[:, -1] = True  # the top label is always in
+        return p >= row_pick(rising, passes.argmax(axis=1))[:, None]
+    sums[:, :-1][rising[:, :-1] == rising[:, 1:]] = np.inf  # tied labels share their last sum
+    sums, tail = np.minimum.accumulate(sums[:, ::-1], axis=1)[:, ::-1], np.empty_like(p)
+    np.put_along_axis(tail, p.argsort(axis=1), sums, axis=1)
+    return (tail - u * p >= cutoff) | (p == rising[:, -1:])
 
 
 def coverage_by_group(sets: ArrayLike, labels: ArrayLike, groups: ArrayLike) -> Floats:
@@ -139,10 +161,11 @@ def conformal_intervals(
     q is the conformal quantile of max(cal_low - cal_y, cal_y - cal_high). It is negative if the
     bands were too wide, and an interval whose ends then cross is empty.
     """
-    below, above, y = _columns(cal_low=cal_low, cal_high=cal_high, cal_y=cal_y)
-    lower, upper = _columns(low=low, high=high)
-    margin = conformal_quantile(np.maximum(below - y, y - above), alpha)
-    return lower - margin, upper + margin
+    y, lower = checks.targets(cal_y, "cal_y"), checks.targets(low, "low")
+    too_low = checks.targets(cal_low, "cal_low", len(y)) - y
+    too_high = y - checks.targets(cal_high, "cal_high", len(y))
+    margin = conformal_quantile(np.maximum(too_low, too_high), alpha)
+    return lower - margin, checks.targets(high, "high", len(lower)) + margin
 
 
 def track_quantile(
@@ -153,13 +176,11 @@ def track_quantile(
     A round, such as a day, has one score or several. Its threshold is set before they are seen, and
     then moves by step * (miss rate - alpha), in the scores' units. That move waits for `delay`
     further rounds, as when labels come late. The scores may drift in any way: if they are bounded,
-    the mean of the rounds' miss rates tends to alpha. Nothing is promised of any one round.
+    the mean of the rounds' miss rates tends to alpha. Nothing is guaranteed in one round.
     Quantile tracking, from Angelopoulos, Candès and Tibshirani 2023, after Gibbs and Candès 2021.
     """
-    alpha, step = (
-        checks.between(alpha, "alpha", 0, 1),
-        checks.between(step, "step", 0, np.inf, True),
-    )
+    alpha = checks.between(alpha, "alpha", 0, 1)
+    step = checks.between(step, "step", 0, np.inf, from_low=True)
     threshold = checks.between(start, "start", -np.inf, np.inf)
     delay = checks.count(delay, "delay", least=0)
     thresholds, miss_rates = [], []
@@ -172,7 +193,8 @@ def track_quantile(
     return np.array(thresholds), np.array(miss_rates)
 
 
-def _quantile(scores: Floats, alpha: float) -> float:
+def ranked_score(scores: Floats, alpha: float) -> float:
+    """The `conformal_quantile` of scores that are already checked. There may be none."""
     # The nudge undoes rounding: 10 * (1 - 0.7) is 3.0000000000000004, and its rank is 3.
     rank = max(1, math.ceil((len(scores) + 1) * (1 - alpha - 1e-14)))
     return float(np.partition(scores, rank - 1)[rank - 1]) if rank <= len(scores) else math.inf
@@ -182,49 +204,10 @@ def _cutoffs(conformity: Floats, y: Ints, alpha: float, p: Floats, by_class: boo
     """The conformal quantile, as the least conformity that passes: one, or one for each class."""
     n_classes = p.shape[1] if p.ndim == 2 else 2
     groups = [conformity[y == k] for k in range(n_classes)] if by_class else [conformity]
-    return np.array([-_quantile(-group, alpha) for group in groups], conformity.dtype)
-
-
-def _draws(n: int, method: str, seed: Seed) -> Floats | None:
-    """The uniform u of each example for APS. LAC has none."""
-    is_lac = checks.option(method, "method", ("lac", "aps")) == "lac"
-    return None if is_lac else np.random.default_rng(seed).random(n)
-
-
-@by_row_blocks(values=1 << 18)
-def _conformity(probs: Floats, y: Ints, u: Floats | None) -> Floats:
-    p = checks.probability_rows(probs)
-    p_y = row_pick(p, y)
-    if u is None:
-        return p_y
-    return (np.einsum("nk,nk->n", p, p <= p_y[:, None]) - u * p_y).astype(p.dtype)
-
-
-@by_row_blocks()
-def _sets(probs: Floats, u: Floats | None, cutoff: Floats) -> Bools:
-    p = checks.probability_rows(probs)
-    if u is None:
-        return p >= cutoff
-    u, rising = u.astype(p.dtype)[:, None], np.sort(p, axis=1)
-    sums = rising.cumsum(axis=1)
-    if len(cutoff) == 1:  # conformity grows with p_k, so find the smallest p_k that passes
-        passes = sums - u * rising >= cutoff
-        passes[:, -1] = True  # the top label is always in
-        return p >= row_pick(rising, passes.argmax(axis=1))[:, None]
-    sums[:, :-1][rising[:, :-1] == rising[:, 1:]] = np.inf  # tied labels share their last sum
-    sums, tail = np.minimum.accumulate(sums[:, ::-1], axis=1)[:, ::-1], np.empty_like(p)
-    np.put_along_axis(tail, p.argsort(axis=1), sums, axis=1)
-    return (tail - u * p >= cutoff) | (p == rising[:, -1:])
+    return np.array([-ranked_score(-group, alpha) for group in groups], conformity.dtype)
 
 
 def _like_fitted(probs: ArrayLike, columns: names.Names, row_shape: tuple[int, ...]) -> Floats:
     """New probabilities, with the same classes in the same order as the calibration set's."""
     table = names.in_class_order(probs, columns, np.arange(row_shape[0] if row_shape else 2))
     return checks.like_fitted(checks.predictions(table), row_shape, "probs")
-
-
-def _columns(**named: ArrayLike) -> list[Floats]:
-    arrays = [checks.finite(values, name, {1: "(N,)"}) for name, values in named.items()]
-    if len(set(map(len, arrays))) > 1:
-        raise ValueError(f"Lengths differ: {', '.join(named)} have {list(map(len, arrays))} rows.")
-    return [array.astype(np.float64, copy=False) for array in arrays]

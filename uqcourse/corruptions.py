@@ -19,9 +19,7 @@ def corrupt(
     images: ArrayLike, kind: str, strength: float, seed: Seed = None
 ) -> NDArray[np.float32]:
     """Rotate, add noise to or blur 28 x 28 images given as rows of 784 pixels in [0, 1]."""
-    rows = checks.finite(images, "images").astype(np.float32, copy=False)
-    if rows.ndim != 2 or rows.shape[1] != 784:
-        raise ValueError(f"images must have shape (N, 784), one image a row; got {rows.shape}.")
+    rows = checks.features(images, "images", 784).astype(np.float32, copy=False)
     if rows.min() < -1e-6 or rows.max() > 1 + 1e-6:
         raise ValueError(
             f"Pixels must lie in [0, 1]; found {rows.min():.4g} to {rows.max():.4g}. "

@@ -22,6 +22,7 @@ FASHION_CLASSES = (
 REGIONAL_CARRIERS = ("9E", "EV", "MQ", "OO", "YV")
 RECIPES = ("plain", "label smoothing", "mixup", "focal loss", "weight decay")
 HELD_OUT_ROWS, CORRUPTED_ROWS = 6_000, 2_000
+BRIGHTEST = np.float32(255)
 
 
 def draw_labels(probs: ArrayLike, seed: Seed = None) -> Ints:
@@ -65,9 +66,7 @@ def two_moons(
 
 def two_moons_truth(X: ArrayLike, noise: float = 0.2) -> Floats:
     """The true class probabilities, (N, 2), of `two_moons` at the points X."""
-    points = checks.finite(X, "X", {2: "(N, 2)"})
-    if points.shape[1] != 2:
-        raise ValueError(f"X must have shape (N, 2); got {points.shape}.")
+    points = checks.features(X, "X", 2)
     arc = _upper_moon((np.arange(200) + 0.5) * np.pi / 200)
     centres, probs = np.vstack([arc, -arc]), np.empty((len(points), 2))
     variance = checks.between(noise, "noise", 0, np.inf) ** 2
@@ -83,8 +82,8 @@ def fashion_mnist(split: str = "train", seed: int = 0) -> tuple[Floats, Ints]:
     "train" has 10,000 rows. `seed` shuffles them, and deals 6,000 others into "validation" and
     "test" halves.
     """
-    part, rows = _rows(split, seed)
-    return _pixels(_stored(f"fashion_{part}", "X")[rows]), _fashion_labels(part, rows)
+    part, rows, labels = _split(split, seed)
+    return _stored(f"fashion_{part}", "X")[rows] / BRIGHTEST, labels
 
 
 def convnet_logits(
@@ -95,15 +94,14 @@ def convnet_logits(
     The rows are those of `fashion_mnist(split, seed)`. With a `corruption` ("rotate", "noise" or
     "blur") of `severity` 1 to 4, they are the first 1,000 of a held-out split, corrupted.
     """
-    part, rows = _rows(split, seed)
-    name = part
+    name, rows, labels = _split(split, seed)
     if corruption is not None:
-        if part == "train":
+        if split == "train":
             raise ValueError("Only the 'validation' and 'test' splits have corrupted rows.")
         checks.option(corruption, "corruption", STRENGTHS)
         name = f"{corruption}_{checks.count(severity, 'severity', most=4)}"
         rows = rows[: CORRUPTED_ROWS // 2]
-    return _stored("convnet_logits", name)[:, rows].astype(np.float64), _fashion_labels(part, rows)
+    return _stored("convnet_logits", name)[:, rows].astype(np.float64), labels[: len(rows)]
 
 
 def recipe_logits(split: str = "test", seed: int = 0) -> tuple[dict[str, Floats], Ints]:
@@ -111,14 +109,13 @@ def recipe_logits(split: str = "test", seed: int = 0) -> tuple[dict[str, Floats]
 
     `logits[recipe]` is (4, N, 10), for the rows of `fashion_mnist(split, seed)`.
     """
-    part, rows = _rows(checks.option(split, "split", ("validation", "test")), seed)
-    logits = {name: _stored("recipe_logits", name)[:, rows].astype(float) for name in RECIPES}
-    return logits, _fashion_labels(part, rows)
+    _, rows, labels = _split(checks.option(split, "split", ("validation", "test")), seed)
+    return {name: _stored("recipe_logits", name)[:, rows].astype(float) for name in RECIPES}, labels
 
 
 def mnist_digits() -> Floats:
     """2,000 handwritten digits in the format of `fashion_mnist`: images that are not clothes."""
-    return _pixels(_stored("digits", "X"))
+    return _stored("digits", "X") / BRIGHTEST
 
 
 def convnet_digit_logits() -> Floats:
@@ -135,7 +132,7 @@ def convnet_features(split: str = "test", seed: int = 0) -> tuple[Floats, Ints]:
     if checks.option(split, "split", ("train", "validation", "test", "digits")) == "digits":
         features = _stored("convnet_features", "digits")
         return features.astype(np.float64), np.arange(len(features))
-    part, stored_rows = _rows(split, seed)
+    part, stored_rows, _ = _split(split, seed)
     features = _stored("convnet_features", part)
     rows = np.flatnonzero(stored_rows < len(features))
     return features[stored_rows[rows]].astype(np.float64), rows
@@ -242,22 +239,16 @@ def _upper_moon(angles: Floats) -> Floats:
     return np.stack([np.cos(angles) - 0.5, np.sin(angles) - 0.25], axis=1)
 
 
-def _rows(split: str, seed: int) -> tuple[str, Ints]:
+def _split(split: str, seed: int) -> tuple[str, Ints, Ints]:
+    """The stored part that holds a split of Fashion-MNIST, its rows there, and their labels."""
     rng = np.random.default_rng(seed)
     if checks.option(split, "split", ("train", "validation", "test")) == "train":
-        return "train", rng.permutation(len(_stored("fashion_train", "y")))
-    # The rows that have corrupted twins are dealt first, so each half starts with its share.
-    groups = np.split(np.arange(HELD_OUT_ROWS), [CORRUPTED_ROWS])
-    dealt = np.concatenate([rng.permutation(group) for group in groups])
-    return "held_out", dealt[1::2] if split == "test" else dealt[::2]
-
-
-def _fashion_labels(part: str, rows: Ints) -> Ints:
-    return _stored(f"fashion_{part}", "y")[rows].astype(np.intp)
-
-
-def _pixels(images: NDArray[np.uint8]) -> Floats:
-    return images / np.float32(255)
+        part, rows = "train", rng.permutation(len(_stored("fashion_train", "y")))
+    else:  # the rows that have corrupted twins are dealt first, so each half starts with its share
+        groups = np.split(np.arange(HELD_OUT_ROWS), [CORRUPTED_ROWS])
+        dealt = np.concatenate([rng.permutation(group) for group in groups])
+        part, rows = "held_out", dealt[1::2] if split == "test" else dealt[::2]
+    return part, rows, _stored(f"fashion_{part}", "y")[rows].astype(np.intp)
 
 
 @cache

@@ -103,16 +103,14 @@ def compare(
 
     losses = metrics.row_nll if score == "nll" else metrics.row_brier
     loss_a, loss_b = losses(a, y), losses(b, y_b)
-    largest_loss = max(loss_a.max(), loss_b.max())
-    if np.isinf(largest_loss):
+    largest = max(loss_a.max(), loss_b.max(), np.log(len(y) + 1) if score == "nll" else 1)
+    if np.isinf(largest):
         raise ValueError('A true class has probability 0, so an NLL is infinite. Compare "brier".')
+    # A sample with few cases may lack those that matter, so we allow for one as bad as any.
     differences = loss_a - loss_b
-    n_mistakes = np.count_nonzero(~top_label(a, y)[1])
-    if min(n_mistakes, np.count_nonzero(abs(differences) > 1e-6)) >= ENOUGH_CASES:
-        return _mean_difference(differences, abs(differences).max(), tail)
-    # The sample may lack the examples that matter, so allow for one surprising outcome.
-    surprise = np.log(len(y) + 1) if score == "nll" else 1.0
-    return _mean_difference(differences, max(largest_loss, surprise), tail)
+    if min(np.sum(~top_label(a, y)[1]), np.sum(abs(differences) > 1e-6)) >= ENOUGH_CASES:
+        largest = abs(differences).max()
+    return _mean_difference(differences, largest, tail)
 
 
 def proportion_interval(hits: int, n: int, level: float = 0.95) -> Interval:
@@ -180,21 +178,14 @@ def _ece_difference(a: tuple[Floats, Bools], b: tuple[Floats, Bools], tail: floa
     least_variance = np.bincount(index, stated * (1 - stated), 2 * n_bins) + (gaps != 0)
     np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), least_variance))
 
-    rng = np.random.default_rng(0)
-    noise = (
-        rng.multivariate_normal(
-            np.zeros(2 * n_bins), covariance, 4000, method="eigh", check_valid="ignore"
-        )
-        / n
-    )
+    draw = np.random.default_rng(0).multivariate_normal
+    noise = draw(np.zeros(2 * n_bins), covariance, 4000, method="eigh", check_valid="ignore") / n
     is_clear = np.abs(gaps) > 2 * np.sqrt(covariance.diagonal())
     known = noise @ (is_clear * np.sign(gaps) * np.repeat([1, -1], n_bins))
     unknown = np.abs(noise) @ ~is_clear
     value = metrics.ece(*a) - metrics.ece(*b)
-    low, high = (
-        value - np.quantile(known + unknown, 1 - tail),
-        value - np.quantile(known - unknown, tail),
-    )
+    low = value - np.quantile(known + unknown, 1 - tail)
+    high = value - np.quantile(known - unknown, tail)
     return Interval(value, max(float(low), -1.0), min(float(high), 1.0))
 
 

@@ -9,7 +9,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -74,13 +74,15 @@ class FollowUp:
 def questions() -> list[Question]:
     """Factual questions, some about invented names, with SmolLM2-360M-Instruct's answers."""
     said = _stored("language_answers")["answers"]
-    return [_record(row, said[row["text"]]) for row in _stored("language_questions")["questions"]]
+    rows = _stored("language_questions")["questions"]
+    return [_record(Question, row | said[row["text"]]) for row in rows]
 
 
 def follow_ups() -> list[FollowUp]:
     """One for each of `questions()`, in the same order."""
     said = _stored("language_follow_ups")["answers"]
-    return [_follow_up(said[row["text"]]) for row in _stored("language_questions")["questions"]]
+    rows = _stored("language_questions")["questions"]
+    return [_record(FollowUp, said[row["text"]]) for row in rows]
 
 
 def normalise(text: str) -> str:
@@ -126,9 +128,7 @@ def sample_entropy(samples: ArrayLike) -> float:
     """
     values = np.asarray(samples)
     if values.ndim != 1 or not len(values):
-        raise ValueError(
-            f"samples must hold one or more texts or groups; got shape {values.shape}."
-        )
+        raise ValueError(f"samples must list one or more texts or groups; got {values.shape}.")
     shares = np.unique(values, return_counts=True)[1] / len(values)
     return round(float(shares @ np.log(1 / shares)), 12)  # so that equal entropies tie exactly
 
@@ -154,25 +154,15 @@ def _scores(question: Question) -> dict[str, float]:
     }
 
 
-def _record(row: dict[str, Any], said: dict[str, Any]) -> Question:
-    return Question(
-        **{name: row[name] for name in ("kind", "text", "subject", "population")},
-        accepted=tuple(map(tuple, row["accepted"])),
-        greedy=Answer(**said["greedy"]),
-        tokens=tuple(said["tokens"]),
-        token_probs=tuple(said["token_probs"]),
-        p_true=said["p_true"],
-        samples=tuple(Answer(**sample) for sample in said["samples"]),
-    )
+def _record(kind: type[Any], stored: dict[str, Any]) -> Any:
+    """A frozen record from JSON, in which a list is a tuple, and an inner object an `Answer`."""
 
+    def frozen(value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(map(frozen, value))
+        return Answer(**value) if isinstance(value, dict) else value
 
-def _follow_up(said: dict[str, Any]) -> FollowUp:
-    return FollowUp(
-        may_decline=Answer(**said["may_decline"]),
-        stated_probs=tuple(said["stated_probs"]),
-        options=tuple(said["options"]),
-        option_probs=tuple(said["option_probs"]),
-    )
+    return kind(**{field.name: frozen(stored[field.name]) for field in fields(kind)})
 
 
 @cache
@@ -183,6 +173,5 @@ def _synonyms(kind: str) -> dict[str, str]:
 
 @cache
 def _stored(file: str) -> dict[str, Any]:
-    return json.loads(
-        gzip.decompress((files("uqcourse") / "data" / f"{file}.json.gz").read_bytes())
-    )
+    packed = (files("uqcourse") / "data" / f"{file}.json.gz").read_bytes()
+    return json.loads(gzip.decompress(packed))

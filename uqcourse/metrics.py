@@ -10,7 +10,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import checks
-from uqcourse._internal.blocks import by_row_blocks, row_dot, row_pick
+from uqcourse._internal.blocks import by_row_blocks, row_pick
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse.probabilities import forecasts, top_label
 
@@ -88,7 +88,8 @@ def classwise_ece(
     probs: ArrayLike, labels: ArrayLike, n_bins: int = 15, binning: str = "width"
 ) -> float:
     """The mean over classes k of the ECE of column k against "the label is k". Kull et al. 2019."""
-    p, y = checks.labelled_probs(checks.floats(probs, "probs", {2: "(N, K)"}), labels)
+    p, y = checks.labelled(checks.floats(probs, "probs", {2: "(N, K)"}), labels)
+    checks.probabilities(p)
     return float(np.mean([ece(p[:, k].copy(), y == k, n_bins, binning) for k in range(p.shape[1])]))
 
 
@@ -132,8 +133,8 @@ def gap_by_slice(
 
 def row_nll(probs: ArrayLike, labels: ArrayLike) -> Floats:
     """The negative log-likelihood of each example: -log p(label), in nats."""
-    p, y = checks.labelled_probs(probs, labels)
-    given = row_pick(p, y) if p.ndim == 2 else np.where(y, p, 1 - p.astype(np.float64))
+    p, y = checks.labelled(probs, labels)
+    given = row_pick(checks.probabilities(checks.two_columns(p)), y)
     with np.errstate(divide="ignore"):
         return 0.0 - np.log(given.clip(0, 1), dtype=np.float64)
 
@@ -145,8 +146,12 @@ def nll(probs: ArrayLike, labels: ArrayLike) -> float:
 
 def row_brier(probs: ArrayLike, labels: ArrayLike) -> Floats:
     """The Brier score of each example: sum_k (p_k - [label is k])^2."""
-    p, y = checks.labelled_probs(probs, labels)
-    return _squared_errors(p, y) if p.ndim == 2 else np.subtract(p, y, dtype=np.float64) ** 2
+    p, y = checks.labelled(probs, labels)
+    checks.probabilities(p, rows=p.ndim == 2)
+    if p.ndim == 1:
+        return np.subtract(p, y, dtype=np.float64) ** 2
+    p_y, squares = row_pick(p, y).astype(np.float64), np.einsum("nk,nk->n", p, p, dtype=np.float64)
+    return (squares - p_y**2) + (1 - p_y) ** 2
 
 
 def brier(probs: ArrayLike, labels: ArrayLike) -> float:
@@ -161,13 +166,6 @@ def brier(probs: ArrayLike, labels: ArrayLike) -> float:
 def _bin_gaps(confidence: Floats, correct: Bools, bin_index: Ints, n_bins: int) -> Floats:
     """The sum of (correct - confidence) in each bin."""
     return np.asarray(np.bincount(bin_index, np.subtract(correct, confidence, dtype=float), n_bins))
-
-
-@by_row_blocks()
-def _squared_errors(p: Floats, y: Ints) -> Floats:
-    errors = p.astype(np.float64)
-    errors[np.arange(len(y)), y] -= 1
-    return row_dot(errors, errors)
 
 
 @by_row_blocks()

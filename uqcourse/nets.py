@@ -1,5 +1,6 @@
 """A ReLU network in plain numpy. Its members are stacked on a leading axis and run together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
@@ -14,6 +15,13 @@ from uqcourse.probabilities import softmax
 
 TILE_VALUES = 1 << 16  # of one layer, so that it stays in the cache
 PRODUCTS_FOR_A_THREAD = 6_000_000  # in a forward pass; with fewer, threads mostly wait for the GIL
+
+
+def layer_sizes(inputs: int, hidden: Sequence[int], outputs: int) -> tuple[int, ...]:
+    """The width of every layer, after checking those of the hidden ones."""
+    if np.ndim(hidden) != 1:
+        raise ValueError(f"hidden must list the layers' widths, such as (32, 32); got {hidden!r}.")
+    return inputs, *(checks.count(width, "Each width in hidden") for width in hidden), outputs
 
 
 @dataclass(repr=False, eq=False)
@@ -89,12 +97,8 @@ class Network:
 
     def sample_logits(self, X: ArrayLike) -> Floats:
         """Each member's logits, (M, N, K), with dropout off."""
-        inputs = checks.finite(names.in_order(X, self.columns), "X", {2: "(N, D)"})
+        inputs = checks.features(names.in_order(X, self.columns), "X", self.sizes[0])
         inputs = inputs.astype(self.parameters.dtype, copy=False)
-        if inputs.shape[1] != self.sizes[0]:
-            raise ValueError(
-                f"The network takes {self.sizes[0]} features; X has {inputs.shape[1]}."
-            )
         logits = np.empty((len(self), len(inputs), self.sizes[-1]), inputs.dtype)
 
         def fill(part: tuple[slice, slice]) -> None:

@@ -7,16 +7,16 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from uqcourse._internal import checks, names, nearest
+from uqcourse._internal import checks, names
 from uqcourse._internal.blocks import PRODUCT_ROWS, by_row_blocks, row_blocks, row_max, row_sum
 from uqcourse._internal.checks import Floats
+from uqcourse._internal.nearest import squared_distance
 
 
 def energy_score(logits: ArrayLike) -> Floats:
     """Minus the energy: log sum_k exp(z_k) for each (N, K) row. Liu et al. 2020."""
-    z = checks.floats(logits, "logits", {2: "(N, K)"})
+    z = checks.not_probabilities(checks.floats(logits, "logits", {2: "(N, K)"}))
     checks.count(z.shape[1], "The number of classes", least=2)
-    checks.not_probabilities(z)
     return _log_sum_exp(z)
 
 
@@ -29,7 +29,7 @@ class Mahalanobis:
     """
 
     def __init__(self, features: ArrayLike, labels: ArrayLike, ridge: float = 1e-3) -> None:
-        h, ridge = _features(features), checks.between(ridge, "ridge", 0, np.inf)
+        h, ridge = checks.features(features, "features"), checks.between(ridge, "ridge", 0, np.inf)
         classes, y = np.unique(checks.labels(labels, len(h), None), return_inverse=True)
         means = np.array([h[y == k].mean(axis=0, dtype=np.float64) for k in range(len(classes))])
         covariance = np.zeros((h.shape[1], h.shape[1]))
@@ -44,12 +44,13 @@ class Mahalanobis:
         if not varies.any():
             raise ValueError("The features do not vary within any class; give more training rows.")
         gain = ridge * np.where(varies, np.minimum(variances, variances.mean()), variances.mean())
-        self._whiten = _whitening(covariance + np.diag(gain))
+        # With C = L L', the distance is the plain one after multiplying by the inverse of L'.
+        self._whiten = np.linalg.inv(np.linalg.cholesky(covariance + np.diag(gain))).T
         self._means, self._columns = means @ self._whiten, names.of_columns(features)
 
     def score(self, features: ArrayLike) -> Floats:
         """Minus each example's distance to the nearest class mean."""
-        h = _features(names.in_order(features, self._columns), len(self._whiten))
+        h = checks.features(names.in_order(features, self._columns), "features", len(self._whiten))
 
         @by_row_blocks(values=PRODUCT_ROWS * h.shape[1])
         def to_nearest_mean(h: Floats) -> Floats:
@@ -65,15 +66,25 @@ class Neighbours:
     """
 
     def __init__(self, features: ArrayLike, rank: int = 10) -> None:
-        known = _features(features)
+        known, self._columns = checks.features(features, "features"), names.of_columns(features)
         self._width, self._rank = known.shape[1], checks.count(rank, "rank", most=len(known))
-        self._known = nearest.Search(known, prepare=_unit_length)
-        self._columns = names.of_columns(features)
+        self._known = _unit_length(known)
 
     def score(self, features: ArrayLike) -> Floats:
         """Minus each example's distance to its `rank`-th nearest training example."""
-        h = _features(names.in_order(features, self._columns), self._width)
-        return -self._known.distance(h, self._rank)
+        new = checks.features(names.in_order(features, self._columns), "features", self._width)
+        # float32 is twice as quick for long rows, but it loses the digits of a small distance.
+        precision = "float32" if new.itemsize <= 4 and self._width >= 32 else "float64"
+
+        @by_row_blocks(values=PRODUCT_ROWS * self._width)
+        def distance(rows: Floats) -> Floats:
+            h = _unit_length(rows)[:, :-1]
+            squared = squared_distance(h, self._known, self._rank, precision)
+            if precision == "float32" and (close := squared < 0.01).any():
+                squared[close] = squared_distance(h[close], self._known, self._rank, "float64")
+            return np.sqrt(squared)
+
+        return -distance(new)
 
 
 def threshold95(familiar_scores: ArrayLike) -> float:
@@ -155,24 +166,11 @@ def _likeliest_shares(p: Floats, old: Floats) -> Floats:
     return fit.x**2
 
 
-def _features(values: ArrayLike, width: int | None = None) -> Floats:
-    h = checks.finite(values, "features", {2: "(N, D)"})
-    if width not in (None, h.shape[1]):
-        raise ValueError(f"features has {h.shape[1]} columns, but the training rows had {width}.")
-    return h
-
-
-def _whitening(covariance: Floats) -> Floats:
-    """W, such that h @ W has the identity as covariance. Correlations keep any units accurate."""
-    sd = np.sqrt(covariance.diagonal())
-    variances, axes = np.linalg.eigh(covariance / np.outer(sd, sd))
-    return axes / sd[:, None] / np.sqrt(np.maximum(variances, np.finfo(np.float64).eps))
-
-
+@by_row_blocks()
 def _unit_length(h: Floats) -> Floats:
-    h = h.astype(np.float64)
-    lengths = np.sqrt(np.vecdot(h, h))[:, None]
-    return np.asarray(h / np.where(lengths > 0, lengths, 1))
+    """Each row scaled to length 1, and then its squared length, which is 0 for a row of zeros."""
+    lengths = np.linalg.norm(h.astype(np.float64), axis=1, keepdims=True)
+    return np.hstack([h / np.where(lengths > 0, lengths, 1), lengths > 0])
 
 
 def _prior(values: ArrayLike, name: str, probs: ArrayLike, n_classes: int) -> Floats:

@@ -23,7 +23,7 @@ def softmax(logits: ArrayLike, temperature: float = 1.0) -> Floats:
     z -= checks.largest_logits(row_max(z))  # the softmax is the same, and exp cannot overflow
     z /= checks.between(temperature, "temperature", 0, np.inf)
     weights = np.exp(z, out=z)
-    weights /= row_sum(weights)
+    weights *= 1 / row_sum(weights)  # quicker than dividing each one
     return weights
 
 

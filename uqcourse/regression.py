@@ -77,8 +77,8 @@ def pinball_slope(outputs: Floats, y: Floats, levels: Floats) -> Floats:
 
 def pinball_loss(quantile: ArrayLike, y: ArrayLike, level: float) -> float:
     """The mean of max(level e, (level - 1) e), with e = y - quantile. Koenker and Bassett 1978."""
-    guess = checks.finite(quantile, "quantile", {1: "(N,)"})
-    error, level = _targets(y, len(guess)) - guess, checks.between(level, "level", 0, 1)
+    guess = checks.targets(quantile, "quantile")
+    error, level = checks.targets(y, "y", len(guess)) - guess, checks.between(level, "level", 0, 1)
     return float(np.maximum(level * error, (level - 1) * error).mean())
 
 
@@ -151,7 +151,7 @@ def _each_row(
     """score(y - means, sds), which turns two (M, N) arrays into N values, a block at a time."""
     mu, sd = _mixture(means, sds, y)
     scores = by_row_blocks(values=MIXTURE_VALUES)(lambda mu, sd, y: score(y - mu.T, sd.T))
-    return scores(mu.T, sd.T, _targets(y, mu.shape[1]))
+    return scores(mu.T, sd.T, checks.targets(y, "y", mu.shape[1]))
 
 
 def _mean_size(mu: Floats, sd: Floats) -> Floats:
@@ -169,17 +169,12 @@ def _fit(
 ) -> tuple[Callable[[ArrayLike], Floats], float, float]:
     """Trains on standardised data. Returns X -> outputs, and the centre and spread of y."""
     inputs, columns = _table(X), names.of_columns(X)
-    targets = _targets(y, len(inputs))
+    targets = checks.targets(y, "y", len(inputs))
     middle, scale = inputs.mean(axis=0), np.where(np.ptp(inputs, axis=0), inputs.std(axis=0), 1)
     centre, spread = float(targets.mean()), float(targets.std()) if np.ptp(targets) else 1.0
 
     def standard(X: ArrayLike) -> Floats:
-        rows = _table(names.in_order(X, columns))
-        if rows.shape[1] != len(middle):
-            raise ValueError(
-                f"The network takes {len(middle)} features, so X must have shape "
-                f"(N, {len(middle)}), even for one row; got {np.shape(X)}."
-            )
+        rows = _table(names.in_order(X, columns), len(middle))
         return ((rows - middle) / scale).astype(np.float32)
 
     scaled = ((targets - centre) / spread).astype(np.float32)
@@ -187,16 +182,9 @@ def _fit(
     return lambda X: net.sample_logits(standard(X)).astype(np.float64), centre, spread
 
 
-def _table(X: ArrayLike) -> Floats:
-    rows = checks.finite(X, "X", {1: "(N,)", 2: "(N, D)"})
-    return rows.reshape(len(rows), -1).astype(np.float64)
-
-
-def _targets(y: ArrayLike, n_rows: int) -> Floats:
-    values = checks.finite(y, "y", {1: "(N,)"})
-    if len(values) != n_rows:
-        raise ValueError(f"Lengths differ: there are {n_rows} rows but y has {len(values)}.")
-    return values.astype(np.float64, copy=False)
+def _table(X: ArrayLike, width: int | None = None) -> Floats:
+    rows = checks.floats(X, "X", {1: "(N,)", 2: "(N, D)"})
+    return checks.features(rows.reshape(len(rows), -1), "X", width).astype(np.float64)
 
 
 def _mixture(means: ArrayLike, sds: ArrayLike, y: ArrayLike | None = None) -> tuple[Floats, Floats]:

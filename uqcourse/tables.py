@@ -48,10 +48,11 @@ class Table:
 
     def _are_words(self) -> list[bool]:
         """For each column, whether some entry starts with a letter."""
-        columns = zip(*self.rows, strict=True)
-        return [any(_is_words(text) for text in column) for column in columns]
+        columns = (set(column) - {"inf", "nan"} for column in zip(*self.rows, strict=True))
+        return [any(text[:1].isalpha() for text in column) for column in columns]
 
     def show(self) -> None:
+        """Display it below the current cell."""
         from IPython.display import display  # here, so that `import uqcourse` stays light
 
         display(self)
@@ -108,7 +109,3 @@ def _entry(value: object, own_format: str | None, usual_format: str) -> str:
     if not isinstance(value, Real):
         return str(value)
     return format(value, own_format or ("," if isinstance(value, Integral) else usual_format))
-
-
-def _is_words(text: str) -> bool:
-    return text[:1].isalpha() and text not in ("inf", "nan")

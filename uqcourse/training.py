@@ -11,7 +11,7 @@ from uqcourse._internal.blocks import row_blocks
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.threads import side_by_side
 from uqcourse.bars import progress
-from uqcourse.nets import PRODUCTS_FOR_A_THREAD, Network
+from uqcourse.nets import PRODUCTS_FOR_A_THREAD, Network, layer_sizes
 
 MEMBERS, HIDDEN, EPOCHS, BATCH_SIZE, LEARNING_RATE = 5, (32, 32), 300, 128, 3e-3
 MAX_CLASSES = 100_000
@@ -126,14 +126,16 @@ def train_ensemble(
     `after_epoch(epoch, network)` is called after epochs 1, 2, ... Lakshminarayanan et al. 2017.
     `slope` replaces the NLL by another loss, as in `minimise`.
     """
-    inputs = checks.finite(X, "X", {2: "(N, D)"})
+    inputs = checks.features(X)
     if slope is None:
         inputs, slope = inputs.astype(np.float32, copy=False), _label_slope
-        targets, n_classes = _labels(y, len(inputs), n_classes)
-    else:
-        targets = np.asarray(y)
+        if n_classes is not None:
+            checks.count(n_classes, "n_classes", least=2, most=MAX_CLASSES)
+        y = checks.labels(y, len(inputs), n_classes, "y")
+        n_classes = n_classes or max(int(y.max()) + 1, 2)
+        checks.count(n_classes, "The number of classes", most=MAX_CLASSES)
     batch_size, epochs = checks.count(batch_size, "batch_size"), checks.count(epochs, "epochs")
-    sizes = (inputs.shape[1], *checks.widths(hidden), checks.count(n_classes, "n_outputs"))
+    sizes = layer_sizes(inputs.shape[1], hidden, checks.count(n_classes, "n_outputs"))
 
     # Each member starts from random weights of its own.
     rng = np.random.default_rng(seed)
@@ -152,7 +154,7 @@ def train_ensemble(
     # In an epoch, each minibatch gets a forward pass, backpropagation and a step of Adam.
     with side_by_side(len(trainers)) as run_each:
         for epoch in progress(range(1, epochs + 1), "Training"):
-            run_each(lambda trainer: trainer.epoch(inputs, targets, batch_size), trainers)
+            run_each(lambda trainer: trainer.epoch(inputs, np.asarray(y), batch_size), trainers)
             if after_epoch:
                 after_epoch(epoch, net)
     if not all(np.isfinite(trainer.adam.sums).all() for trainer in trainers):
@@ -166,12 +168,3 @@ def minimise(
     """Train on the loss whose slope at the outputs is `slope`, with `train_ensemble`'s options."""
     options |= {"n_classes": n_outputs, "slope": slope}
     return train_ensemble(inputs, targets, *args, **options)
-
-
-def _labels(y: ArrayLike, n_rows: int, n_classes: int | None) -> tuple[Ints, int]:
-    """The checked labels, and the number of classes."""
-    if n_classes is not None:
-        checks.count(n_classes, "n_classes", least=2, most=MAX_CLASSES)
-    labels = checks.labels(y, n_rows, n_classes, "y")
-    found = n_classes or max(int(labels.max()) + 1, 2)
-    return labels, checks.count(found, "The number of classes", least=2, most=MAX_CLASSES)

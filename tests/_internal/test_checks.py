@@ -27,13 +27,13 @@ from uqcourse._internal import checks
 )
 def test_refusals_name_the_cause(probs, labels, cause):
     with pytest.raises(ValueError, match=cause):
-        checks.labelled_probs(probs, labels)
+        uq.nll(probs, labels)
 
 
 @pytest.mark.parametrize("n_classes", [3, 1000])
 def test_rows_rounded_to_float16_pass_without_a_copy(n_classes):
     probs = np.random.default_rng(0).dirichlet(np.ones(n_classes), 50).astype("f2")
-    assert checks.labelled_probs(probs, np.zeros(50))[0] is probs
+    assert checks.probabilities(checks.predictions(probs)) is probs
 
 
 @pytest.mark.parametrize("value", [0, 11, 2.5, "3", None, np.nan])

@@ -154,7 +154,7 @@ def test_diagnostics_notice_separate_chains_and_a_shared_drift():
         (lambda: bayes.Model(X, Y, (), 0, 1), "noise"),
         (lambda: LINE.outputs(np.ones(4), X), "weights must have shape"),
         (lambda: LINE.fit(np.ones((2, 2, 3))), "start must have shape"),
-        (lambda: bayes.gaussian_process(X, Y, NEW[:, :1], 1, 1), "takes 2 features"),
+        (lambda: bayes.gaussian_process(X, Y, NEW[:, :1], 1, 1), r"shape \(N, 2\)"),
         (lambda: bayes.gaussian_process(X, Y, NEW, 1, -1), "length"),
         (lambda: bayes.linear_posterior(X, Y, 1, 0), "prior_sd"),
         (lambda: bayes.fourier_features(X, 1, seed=RNG), "seed"),

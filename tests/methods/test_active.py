@@ -27,6 +27,14 @@ def test_entropy_agrees_with_scipy():
     assert active.entropy(MEMBERS) == pytest.approx(stats.entropy(MEMBERS.mean(axis=0), axis=1))
 
 
+def test_entropy_takes_rounded_members_whose_mean_no_longer_looks_rounded():
+    members = np.random.default_rng(0).dirichlet(np.ones(40), (3, 50)).round(2)
+    assert np.abs(members.mean(axis=0).sum(axis=1) - 1).max() > 0.01
+    np.testing.assert_allclose(
+        active.entropy(members), stats.entropy(members.mean(axis=0), axis=1), rtol=0.05
+    )
+
+
 def test_bald_is_the_mean_divergence_from_the_consensus():
     divergence = [stats.entropy(member, MEMBERS.mean(axis=0), axis=1) for member in MEMBERS]
     assert active.bald(MEMBERS) == pytest.approx(np.mean(divergence, axis=0))
@@ -95,7 +103,10 @@ def test_the_whole_pool_can_be_bought(plan):
         ({"y": Y[:-1]}, "Lengths differ"),
         ({"X": X * np.nan}, "NaN"),
         ({"acquire": "bald"}, "must be a function"),
-        ({"acquire": lambda members: members[0, 1:, 0]}, "96 scores for 97 rows"),
+        (
+            {"acquire": lambda members: members[0, 1:, 0]},
+            "97 rows but .* acquire has 96",
+        ),
         ({"acquire": lambda members: members[0, :, 0] * np.nan}, "acquire contains NaN"),
     ],
 )

@@ -158,7 +158,7 @@ def test_a_binary_model_may_change_form_unless_that_changes_the_answer():
     log_odds = logits[:, 1] - logits[:, 0]
     platt = uq.PlattScaling().fit(logits, labels)
     np.testing.assert_allclose(platt.predict_proba(log_odds), platt.predict_proba(logits))
-    with pytest.raises(ValueError, match="form that it was fitted on"):
+    with pytest.raises(ValueError, match="form it was fitted on"):
         uq.VectorScaling().fit(logits, labels).predict_proba(log_odds)
 
 

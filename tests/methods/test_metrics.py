@@ -74,6 +74,7 @@ def test_scores_match_scikit_learn(n_classes, flat):
 def test_nll_treats_one_plus_rounding_as_one():
     assert uq.nll([1 + 1e-7], [1]) == 0
     assert uq.nll([1 + 1e-7], [0]) == np.inf
+    assert uq.accuracy([1 + 1e-7], [1]) == 1
 
 
 @pytest.mark.parametrize("temperature", [0.3, 1, 5])

@@ -54,7 +54,7 @@ def test_mc_dropout_thins_whole_units_without_bias():
 
 
 def test_refusals():
-    with pytest.raises(ValueError, match="takes 3 features"):
+    with pytest.raises(ValueError, match=r"shape \(N, 3\)"):
         network().predict_proba(X[:, :2])
     with pytest.raises(ValueError, match="X contains NaN"):
         network().predict_proba(X * np.nan)

@@ -91,7 +91,7 @@ def test_em_gives_nothing_to_a_class_that_has_vanished():
         (lambda: ood.Mahalanobis(ROWS, [0, 1]), "Lengths differ"),
         (lambda: ood.Mahalanobis(ROWS, [0, 1, 2]), "do not vary"),
         (lambda: ood.Mahalanobis(ROWS, [0, 0, 0], ridge=0), "ridge"),
-        (lambda: ood.Mahalanobis(ROWS, [0, 0, 0]).score([[1, 2, 3]]), "3 columns"),
+        (lambda: ood.Mahalanobis(ROWS, [0, 0, 0]).score([[1, 2, 3]]), r"shape \(N, 2\)"),
         (lambda: ood.Neighbours(ROWS), "rank"),
         (lambda: ood.Neighbours(ROWS, 1).score([[1, np.inf]]), "infinity"),
         (lambda: ood.threshold95([]), "empty"),

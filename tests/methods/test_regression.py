@@ -127,7 +127,7 @@ def test_the_co2_record():
         (lambda: regression.quantiles([0], [1], [5, 95]), "level"),
         (lambda: regression.pinball_loss([0], [np.nan], 0.5), "NaN"),
         (lambda: regression.fit_quantiles([0, 1], [0, 1], [0.9, 0.1]), "rising"),
-        (lambda: regression.fit_gaussian([0, 1], [0, 1], epochs=1)([[0, 1]]), "1 features"),
+        (lambda: regression.fit_gaussian([0, 1], [0, 1], epochs=1)([[0, 1]]), r"shape \(N, 1\)"),
     ],
 )
 def test_refusals(call, cause):

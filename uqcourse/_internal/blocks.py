@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from uqcourse._internal.checks import Floats, Ints
+from uqcourse._internal.checks import Floats, Ints, floats
 from uqcourse._internal.threads import side_by_side
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
@@ -86,18 +86,14 @@ def _room(one_row: NDArray[Any], table: NDArray[Any]) -> NDArray[Any]:
     return np.empty(shape, one_row.dtype)
 
 
+@by_row_blocks(floats, values=2 * BLOCK_VALUES)
 def row_max(table: Floats) -> Floats:
     """table.max(axis=-1, keepdims=True), in at least float32."""
-    return _maxima(table.reshape(-1, table.shape[-1])).reshape(*table.shape[:-1], 1)
-
-
-@by_row_blocks(values=2 * BLOCK_VALUES)
-def _maxima(table: Floats) -> Floats:
     precision = np.result_type(table, np.float32)
-    if table.shape[1] <= FEW_CLASSES:
-        return np.asfortranarray(table, precision).max(axis=1)
-    starts = np.arange(0, table.size, table.shape[1])
-    return np.maximum.reduceat(table.astype(precision, copy=False).ravel(), starts)
+    if table.shape[-1] <= FEW_CLASSES:
+        return np.asfortranarray(table, precision).max(axis=-1, keepdims=True)
+    values, starts = np.asarray(table, precision).ravel(), np.arange(0, table.size, table.shape[-1])
+    return np.maximum.reduceat(values, starts).reshape(*table.shape[:-1], 1)
 
 
 def row_top(table: Floats) -> tuple[Ints, Floats]:
@@ -130,6 +126,7 @@ def row_pick(table: Floats, columns: Ints) -> Floats:
     return table.take(np.arange(0, table.size, table.shape[1]) + columns)
 
 
+@by_row_blocks()
 def row_top_two(table: Floats) -> tuple[Floats, Floats]:
     """Each row's largest value, and its second largest."""
     if table.shape[1] == 2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,19 +54,14 @@ def numbers(values: ArrayLike, name: str) -> NDArray[Any]:
 def floats(values: ArrayLike, name: str, shapes: dict[int, str] | None = None) -> Floats:
     """Read floats in the caller's precision. `shapes` describes each allowed ndim."""
     array = numbers(values, name)
-    if shapes and array.ndim > max(shapes):
-        array = _as_rows(array, max(shapes), frameworks.is_list_of_arrays(values))
+    if shapes and max(shapes) == 1 and array.ndim > 1 and array.shape[-1] == 1:
+        array = array[..., 0]  # a single column
+    if shapes and array.ndim == max(shapes) + 1 and frameworks.is_list_of_arrays(values):
+        array = np.concatenate(array)  # batches of equal size
     if shapes and array.ndim not in shapes:
         allowed = " or ".join(shapes.values())
         raise ValueError(f"{name} must have shape {allowed}; got {array.shape}.")
     return array if array.dtype.char in "efd" and array.dtype.isnative else array.astype(np.float64)
-
-
-def _as_rows(array: NDArray[Any], ndim: int, is_batched: bool) -> NDArray[Any]:
-    """Sheds the axis of a single column, and that of a list of equal batches."""
-    if ndim == 1 and array.shape[-1] == 1:
-        array = array[..., 0]
-    return frameworks.joined(array) if is_batched and array.ndim == ndim + 1 else array
 
 
 def finite(values: ArrayLike, name: str, shapes: dict[int, str] | None = None) -> Floats:
@@ -75,6 +70,22 @@ def finite(values: ArrayLike, name: str, shapes: dict[int, str] | None = None) -
     if not np.isfinite(array).all():
         raise ValueError(f"{name} contains NaN or infinity; drop or repair those rows.")
     return array
+
+
+def features(X: ArrayLike, name: str = "X", width: int | None = None) -> Floats:
+    """Read (N, D) finite inputs, which must have the `width` that a model was fitted on."""
+    array = finite(X, name, {2: "(N, D)"})
+    if width not in (None, array.shape[1]):
+        raise ValueError(f"{name} needs shape (N, {width}), even for one row; got {array.shape}.")
+    return array
+
+
+def targets(values: ArrayLike, name: str, n_rows: int | None = None) -> Floats:
+    """Read one finite number for each of `n_rows` examples, as float64."""
+    array = finite(values, name, {1: "(N,)"})
+    if n_rows not in (None, len(array)):
+        raise ValueError(f"Lengths differ: there are {n_rows} rows but {name} has {len(array)}.")
+    return array.astype(np.float64, copy=False)
 
 
 def labels(values: ArrayLike, n_rows: int, n_classes: int | None, name: str = "labels") -> Ints:
@@ -124,8 +135,7 @@ def predictions(values: ArrayLike, name: str = "probs") -> Floats:
 
 def member_probs(values: ArrayLike, name: str = "member_probs") -> Floats:
     """Read an ensemble's (M, N, K) probabilities."""
-    shape = {3: "(M, N, K): members, rows, classes, as from model.sample_proba(X)"}
-    return floats(values, name, shape)
+    return floats(values, name, {3: "(M, N, K): members, rows, classes, as from sample_proba(X)"})
 
 
 def logit_rows(values: ArrayLike, name: str) -> Floats:
@@ -161,8 +171,9 @@ def labelled(values: ArrayLike, truth: ArrayLike, name: str = "probs") -> tuple[
     if getattr(truth, "ndim", 1) > 1 and (frameworks.as_array(truth) == PADDING).any():
         raise ValueError(PADDING_REMEDY)
     array = predictions(values, name)
-    if hasattr(values, "columns") and np.ndim(truth) and np.size(truth) == len(array):
-        truth = names.columns_of_labels(values, truth)
+    can_match = hasattr(values, "columns") and np.ndim(truth) and np.size(truth) == len(array)
+    if can_match and (classes := names.classes_of_columns(values, truth)):
+        truth = names.class_numbers(truth, classes)
     return array, labels(truth, len(array), 2 if array.ndim == 1 else array.shape[1])
 
 
@@ -176,21 +187,26 @@ def unbatched(values: Floats, truth: ArrayLike) -> tuple[Floats, NDArray[Any]]:
     is_one_hot_row = values.ndim == 2 and np.allclose(values.sum(axis=1), 1, atol=SUM_TOLERANCE)
     if array.ndim == 1 or is_one_hot_row:
         return values, array
-    return frameworks.joined(values), array.ravel()
-
-
-def labelled_probs(values: ArrayLike, truth: ArrayLike) -> tuple[Floats, Ints]:
-    """Read checked probabilities and their labels."""
-    probs, classes = labelled(values, truth)
-    return probabilities(probs, rows=probs.ndim == 2), classes
+    return np.concatenate(values), array.ravel()
 
 
 def probabilities(probs: Floats, rows: bool = True) -> Floats:
     """Check that values lie in [0, 1] and, if `rows`, that the last axis sums to about 1."""
-    if not (probs.min() >= 0 and probs.max() <= 1 + 1e-6):
-        refuse_probabilities(probs)
+    low, high = probs.min(), probs.max()
+    if np.isnan(low):
+        raise ValueError("The probabilities contain NaN; drop or repair those rows.")
+    if low < 0 or high > 1 + 1e-6:
+        raise ValueError(
+            f"Probabilities must lie in [0, 1]; found {low if low < 0 else high:.7g}. "
+            f"{_range_remedy(probs)} {ORDER}"
+        )
     if rows and not (sums_to_one(probs) or _summed_to_one_before_rounding(probs, (2, 3, 4))):
-        refuse_probabilities(probs)
+        worst = max(extremes(probs.sum(axis=-1, dtype=np.float64)), key=lambda s: abs(s - 1))
+        raise ValueError(
+            f"Each row of probabilities must sum to 1; one sums to {worst:.4g}. Give a column for "
+            "every class, rounded to no fewer than two decimals. A sigmoid for each class is "
+            "multi-label: score each column as a binary model of its own."
+        )
     return probs
 
 
@@ -210,7 +226,7 @@ def two_columns(p: Floats) -> Floats:
     if p.ndim == 2:
         return p
     p = probabilities(p, rows=False).astype(np.float64)  # or 1 - p may round to 1
-    return np.stack([1 - p, p], axis=1)
+    return np.stack([np.maximum(1 - p, 0), p], axis=1)
 
 
 def sums_to_one(probs: Floats) -> bool:
@@ -235,24 +251,6 @@ def _summed_to_one_before_rounding(probs: Floats, decimals: tuple[int, ...]) -> 
 def extremes(values: NDArray[Any]) -> tuple[float, float]:
     """min and max, with a third of their overhead on small arrays."""
     return values.item(values.argmin()), values.item(values.argmax())
-
-
-def refuse_probabilities(probs: Floats) -> NoReturn:
-    """Raise the error that says why these values are not probabilities."""
-    if np.isnan(probs).any():
-        raise ValueError("The probabilities contain NaN; drop or repair those rows.")
-    if probs.min() < 0 or probs.max() > 1 + 1e-6:
-        stray = probs.min() if probs.min() < 0 else probs.max()
-        raise ValueError(
-            f"Probabilities must lie in [0, 1]; found {stray:.7g}. {_range_remedy(probs)} {ORDER}"
-        )
-    sums = probs.sum(axis=-1, dtype=np.float64).ravel()
-    worst = sums[np.abs(sums - 1).argmax()]
-    raise ValueError(
-        f"Each row of probabilities must sum to 1; one sums to {worst:.4g}. Give a column for "
-        "every class, rounded to no fewer than two decimals. A sigmoid for each class is "
-        "multi-label: score each column as a binary model of its own."
-    )
 
 
 def _range_remedy(values: Floats) -> str:
@@ -329,18 +327,9 @@ def count(value: object, name: str, least: int = 1, most: int = 10**9) -> int:
     return int(value)
 
 
-def widths(hidden: Any) -> list[int]:
-    """Check the widths of a network's hidden layers."""
-    if np.ndim(hidden) != 1:
-        raise ValueError(f"hidden must list the layers' widths, such as (32, 32); got {hidden!r}.")
-    return [count(width, "Each width in hidden") for width in hidden]
-
-
 def between(value: object, name: str, low: float, high: float, from_low: bool = False) -> float:
     """Check a number in an open range, which includes its lower end if `from_low`."""
-    if not isinstance(value, Real) or not (
-        low < float(value) < high or (from_low and value == low)
-    ):
+    if not (isinstance(value, Real) and (low < float(value) < high or (from_low and value == low))):
         span = f"{'[' if from_low else '('}{low}, {high})"
         raise ValueError(f"{name} must be a number in {span}; got {value!r}.")
     return float(value)

@@ -26,14 +26,8 @@ def as_array(values: Any) -> NDArray[Any]:
 
 def is_list_of_arrays(values: Any) -> bool:
     """Whether the values are a list of arrays, such as batches."""
-    if not isinstance(values, list | tuple) or not values:
-        return False
-    return all(len(getattr(item, "shape", ())) > 0 for item in values)
-
-
-def joined(batches: NDArray[Any]) -> NDArray[Any]:
-    """(B, n, ...) batches as (B n, ...) rows."""
-    return batches.reshape(-1, *batches.shape[2:])
+    is_list = isinstance(values, list | tuple) and len(values) > 0
+    return is_list and all(len(getattr(item, "shape", ())) > 0 for item in values)
 
 
 def is_text(array: NDArray[Any]) -> bool:

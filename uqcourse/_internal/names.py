@@ -57,12 +57,6 @@ def classes_of_columns(table: object, labels: ArrayLike) -> Names:
     return [int(number) if number % 1 == 0 else number for number in numbers.tolist()]
 
 
-def columns_of_labels(table: object, labels: ArrayLike) -> ArrayLike:
-    """The number of each label's column, if labels and columns have names. If not, the labels."""
-    classes = classes_of_columns(table, labels)
-    return labels if classes is None else class_numbers(labels, classes)
-
-
 def in_order(table: Any, fitted: Names) -> Any:
     """A DataFrame with its columns in the `fitted` order. An array is returned as it is."""
     if fitted is None or not hasattr(table, "columns") or list(table.columns) == fitted:

@@ -4,51 +4,30 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from contextvars import copy_context
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
+import numpy as np
+
 # BLAS has one setting for the whole process, so only one caller at a time may change it.
 _borrowing = Lock()
 
 
 @contextmanager
-def side_by_side(jobs: int) -> Iterator[Map]:
+def side_by_side(jobs: int) -> Iterator[Callable[[Callable[..., Any], Iterable[Any]], list[Any]]]:
     """Yields an eager `map`. It borrows the threads of BLAS, so OMP_NUM_THREADS limits it too."""
-    if jobs == 1 or not _borrowing.acquire(blocking=False):
-        yield _in_turn
-        return
+    run_all: Callable[..., Iterator[Any]] = map
     with ExitStack() as stack:
-        stack.callback(_borrowing.release)
-        blas = _blas(len(sys.modules))
-        threads = min((library["num_threads"] for library in blas.info()), default=1) if blas else 1
-        if threads == 1:
-            yield _in_turn
-            return
-        stack.enter_context(blas.limit(limits=1))
-        pool = stack.enter_context(ThreadPoolExecutor(threads - 1))
-
-        def at_once(job: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-            """The pool works from the back of the list, and the caller from the front."""
-            context, items = copy_context(), list(items)  # the context holds np.errstate
-            futures = [pool.submit(context.copy().run, job, item) for item in reversed(items)]
-            try:
-                return [
-                    job(item) if future.cancel() else future.result()
-                    for item, future in zip(items, reversed(futures), strict=True)
-                ]
-            finally:  # after an error or an interrupt, nothing more starts
-                for future in futures:
-                    future.cancel()
-
-        yield at_once
-
-
-def _in_turn(job: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    return list(map(job, items))
+        if jobs > 1 and (blas := _blas(len(sys.modules))) and _borrowing.acquire(blocking=False):
+            stack.callback(_borrowing.release)
+            threads = min((library["num_threads"] for library in blas.info()), default=1)
+            if threads > 1:
+                stack.enter_context(blas.limit(limits=1))
+                pool = ThreadPoolExecutor(threads, initializer=partial(np.seterr, **np.geterr()))
+                run_all = stack.enter_context(pool).map
+        yield lambda job, items: list(run_all(job, items))
 
 
 @lru_cache(maxsize=1)

@@ -1,28 +1,13 @@
 """Posteriors: two that are exact, one sampler, and two Gaussian approximations."""
 
-from uqcourse.bayes.diagnostics import effective_draws, r_hat
-from uqcourse.bayes.exact import (
-    Gaussian,
-    fourier_features,
-    gaussian_process,
-    linear_posterior,
-    rbf_kernel,
-)
-from uqcourse.bayes.hamiltonian import hmc
-from uqcourse.bayes.linearised import laplace
-from uqcourse.bayes.model import Model
-from uqcourse.bayes.variational import mean_field
-
-__all__ = [
-    "Gaussian",
-    "Model",
-    "effective_draws",
-    "fourier_features",
-    "gaussian_process",
-    "hmc",
-    "laplace",
-    "linear_posterior",
-    "mean_field",
-    "r_hat",
-    "rbf_kernel",
-]
+from uqcourse.bayes.exact import Gaussian as Gaussian
+from uqcourse.bayes.exact import fourier_features as fourier_features
+from uqcourse.bayes.exact import gaussian_process as gaussian_process
+from uqcourse.bayes.exact import linear_posterior as linear_posterior
+from uqcourse.bayes.exact import rbf_kernel as rbf_kernel
+from uqcourse.bayes.hamiltonian import effective_draws as effective_draws
+from uqcourse.bayes.hamiltonian import hmc as hmc
+from uqcourse.bayes.hamiltonian import r_hat as r_hat
+from uqcourse.bayes.linearised import laplace as laplace
+from uqcourse.bayes.model import Model as Model
+from uqcourse.bayes.variational import mean_field as mean_field

@@ -8,7 +8,6 @@ from scipy.spatial.distance import cdist
 
 from uqcourse._internal import checks, names
 from uqcourse._internal.checks import Floats, Seed
-from uqcourse.bayes.model import data, rows
 
 
 class Gaussian(NamedTuple):
@@ -35,19 +34,18 @@ def linear_posterior(features: ArrayLike, y: ArrayLike, noise: float, prior_sd: 
 
     covariance = (F'F / noise^2 + I / prior_sd^2)^-1, and mean = covariance F'y / noise^2.
     """
-    F, targets = data(features, y)
+    F = checks.features(features, "features").astype(np.float64)
     variance = checks.between(noise, "noise", 0, np.inf) ** 2
     prior_precision = np.eye(F.shape[1]) / checks.between(prior_sd, "prior_sd", 0, np.inf) ** 2
     covariance = np.linalg.inv(F.T @ F / variance + prior_precision)
-    return Gaussian(covariance @ (F.T @ targets) / variance, covariance)
+    return Gaussian(covariance @ (F.T @ checks.targets(y, "y", len(F))) / variance, covariance)
 
 
 def rbf_kernel(A: ArrayLike, B: ArrayLike, length: float) -> Floats:
     """k(a, b) = exp(-|a - b|^2 / (2 length^2)) for each row a of A and b of B."""
-    first = rows(A)
-    squares = cdist(
-        first, rows(names.in_order(B, names.of_columns(A)), first.shape[1]), "sqeuclidean"
-    )
+    a = checks.features(A, "A")
+    b = checks.features(names.in_order(B, names.of_columns(A)), "B", a.shape[1])
+    squares = cdist(a, b, "sqeuclidean")
     squares /= -2 * checks.between(length, "length", 0, np.inf) ** 2
     return np.exp(squares, out=squares)
 
@@ -59,9 +57,9 @@ def gaussian_process(
 
     With G = k(new, X) (k(X, X) + noise^2 I)^-1: mean = G y, covariance = k(new, new) - G k(X, new).
     """
-    inputs, targets = data(X, y)
+    inputs, X_new = checks.features(X), names.in_order(X_new, names.of_columns(X))
+    targets = checks.targets(y, "y", len(inputs))
     scatter = checks.between(noise, "noise", 0, np.inf) ** 2 * np.eye(len(inputs))
-    X_new = names.in_order(X_new, names.of_columns(X))
     cross = rbf_kernel(inputs, X_new, length)
     gain = np.linalg.solve(rbf_kernel(inputs, inputs, length) + scatter, cross).T
     return Gaussian(gain @ targets, rbf_kernel(X_new, X_new, length) - gain @ cross)
@@ -73,7 +71,7 @@ def fourier_features(X: ArrayLike, length: float, waves: int = 200, seed: int = 
     The mean product of two rows' features approaches `rbf_kernel`. Rahimi and Recht 2007.
     Use one seed for training and prediction.
     """
-    inputs, rng = rows(X), np.random.default_rng(checks.count(seed, "seed", 0, 2**64))
+    inputs, rng = checks.features(X), np.random.default_rng(checks.count(seed, "seed", 0, 2**64))
     directions = rng.standard_normal((inputs.shape[1], checks.count(waves, "waves")))
     angles = inputs @ directions / checks.between(length, "length", 0, np.inf)
     return np.sqrt(2) * np.hstack([np.cos(angles), np.sin(angles)])

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from uqcourse._internal import names
+from uqcourse._internal import checks, names
 from uqcourse._internal.checks import Floats
 from uqcourse.bayes.exact import Gaussian
-from uqcourse.bayes.model import Model, require_settled, rows
+from uqcourse.bayes.model import Model, require_settled
 from uqcourse.nets import Network
 
 
 def tangent(model: Model, w: Floats, X: ArrayLike) -> tuple[Floats, Floats]:
     """f(x), (N,), and its slope J in each weight, (N, P). Each row gets a member of its own."""
-    inputs = rows(names.in_order(X, model.columns), model.sizes[0])
+    inputs = checks.features(names.in_order(X, model.columns), "X", model.sizes[0])
     net = Network(model.sizes, np.broadcast_to(w, (len(inputs), len(w))))
     layers, slopes = net.forward(inputs[:, None]), np.empty(net.parameters.shape)
     net.backward(layers, np.ones_like(layers[-1]), Network(model.sizes, slopes))

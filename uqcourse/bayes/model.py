@@ -8,26 +8,10 @@ from scipy.special import expit
 
 from uqcourse._internal import checks, names
 from uqcourse._internal.checks import Floats, Seed
-from uqcourse.nets import Network
+from uqcourse.nets import Network, layer_sizes
 from uqcourse.training import Adam
 
 MAX_SDS_FROM_FLAT = 20  # at a ReLU's kink, even a trained net keeps a slope of a few
-
-
-def rows(X: ArrayLike, columns: int | None = None) -> Floats:
-    """Read (N, D) inputs as float64."""
-    inputs = checks.finite(X, "X", {2: "(N, D)"}).astype(np.float64)
-    if columns not in (None, inputs.shape[1]):
-        raise ValueError(f"The model takes {columns} features; these rows have {inputs.shape[1]}.")
-    return inputs
-
-
-def data(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-    """Read inputs and their targets as float64."""
-    inputs, targets = rows(X), checks.finite(y, "y", {1: "(N,)"}).astype(np.float64)
-    if len(inputs) != len(targets):
-        raise ValueError(f"Lengths differ: X has {len(inputs)} rows but y has {len(targets)}.")
-    return inputs, targets
 
 
 def require_settled(slope: Floats, sd: Floats) -> None:
@@ -48,12 +32,12 @@ class Model:
     def __init__(
         self, X: ArrayLike, y: ArrayLike, hidden: Sequence[int], noise: float | None, scale: float
     ) -> None:
-        self.X, self.y = data(X, y)
-        self.columns = names.of_columns(X)
+        self.X, self.columns = checks.features(X).astype(np.float64), names.of_columns(X)
+        self.y = checks.targets(y, "y", len(self.X)).copy()
         if noise is None:
             checks.labels(self.y, len(self.X), 2, "With noise=None, y")
         self.noise = None if noise is None else checks.between(noise, "noise", 0, np.inf)
-        self.sizes = (self.X.shape[1], *checks.widths(hidden), 1)
+        self.sizes = layer_sizes(self.X.shape[1], hidden, 1)
         inputs, outputs = np.array(self.sizes[:-1]), np.array(self.sizes[1:])
         layer_sd = checks.between(scale, "scale", 0, np.inf) / np.sqrt(inputs)
         self.prior_sd = np.repeat(layer_sd, (inputs + 1) * outputs)

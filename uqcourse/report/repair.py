@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from uqcourse._internal import checks, frameworks
 from uqcourse._internal.checks import Bools, Floats, Seed
-from uqcourse.conformal import sets_from_cutoff
+from uqcourse.conformal import draws, sets_from_cutoff
 from uqcourse.report import calibrators
 from uqcourse.report.read import names
 from uqcourse.report.read.arrays import KINDS, unlabelled
@@ -63,7 +63,7 @@ class Form:
         array = given = checks.floats(self._by_name(predictions), self.kind)
         width = 1 if self.one_column else len(self.class_names)
         if array.ndim == 3 and not self.members and frameworks.is_list_of_arrays(predictions):
-            array = frameworks.joined(array)
+            array = np.concatenate(array)
         if self.one_column and array.ndim < (3 if self.members else 2):
             array = array[..., None]
         if array.ndim == (2 if self.members else 1):  # one row without its batch axis
@@ -160,7 +160,7 @@ class Repair:
         """
         probs, method = self._all(predictions), checks.option(method, "method", METHODS)
         least_fit = self.least_fit(method, alpha, class_conditional)
-        return sets_from_cutoff(probs, least_fit, method, seed)
+        return sets_from_cutoff(probs, draws(len(probs), method, seed), cutoff=least_fit)
 
     def decide(self, predictions: ArrayLike, costs: Any) -> NDArray[Any]:
         """(N,): the action with the lowest expected cost, under the calibrated probabilities.

@@ -8,9 +8,9 @@ import cloudpickle
 import numpy as np
 import pytest
 
-from uqcourse._internal.notes import as_bars
 from uqcourse.tasks import Group, Mistake, Scoring, Task, Tier, with_truth
 from uqcourse.tasks.engine.judging import mark
+from uqcourse.tasks.engine.showing import as_bars
 
 MEAN = Task(
     name="mean",

@@ -12,14 +12,14 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from uqcourse._internal.notes import TONES, as_bars, as_html
+from uqcourse._internal.notes import TONES, as_html
 from uqcourse.grading.files import digest, retire, save
 from uqcourse.grading.read.tables import number
 from uqcourse.grading.store.marks import Mark
 from uqcourse.grading.work import Outline
 from uqcourse.grading.write.markdown import rendered
 from uqcourse.tasks.engine.definition import Status
-from uqcourse.tasks.engine.showing import TONE_OF
+from uqcourse.tasks.engine.showing import TONE_OF, as_bars
 
 GRADEBOOK, FEEDBACK = "gradebook.csv", "feedback.zip"
 MAX_HISTOGRAM_BARS = 21

@@ -8,7 +8,7 @@ import numpy as np
 import uqcourse as uq
 from uqcourse._internal import blocks
 from uqcourse._internal.checks import Bools, Floats, Ints
-from uqcourse.conformal import conformity, sets_from_cutoff
+from uqcourse.conformal import conformity, draws, ranked_score, sets_from_cutoff
 from uqcourse.intervals import rate_upper_bound
 from uqcourse.report.analyse.findings import ClassRate, Decisions, Sets, Threshold
 from uqcourse.report.read.names import Categories
@@ -36,7 +36,7 @@ def with_thresholds_and_sets(
         said = np.ones_like(labels) if data.top_label_only else probs.argmax(axis=1)
         confidence[rows], correct[rows] = probs[np.arange(len(said)), said], said == labels
         for method, rng in rngs.items():
-            fits[method][rows] = conformity(probs, labels, method, rng)
+            fits[method][rows] = conformity(probs, labels, draws(len(probs), method, rng))
 
     # A calibrator can make the ranking of answers worse. Its own examples show whether it did.
     seen = np.setdiff1d(np.arange(len(data)), held_out, assume_unique=True)
@@ -74,8 +74,7 @@ def _cutoffs(fit: Floats, rows: Ints, sampling: Sampling) -> dict[str, float | N
         own = sampling.of(rows)
         worth = own.worth(fit <= np.quantile(fit, max(ALPHAS)), tail=0.05)
         fit = fit[own.spaced(np.argsort(fit), min(worth, len(fit)))]
-    scores = -fit if len(fit) else [np.inf]  # a class with no examples is in every set
-    return {f"{alpha:g}": _storable(-uq.conformal_quantile(scores, alpha)) for alpha in ALPHAS}
+    return {f"{alpha:g}": _storable(-ranked_score(-fit, alpha)) for alpha in ALPHAS}
 
 
 def _class_cutoffs(fit: Floats, rows: Ints, data: Predictions) -> dict[str, list[float | None]]:
@@ -113,7 +112,7 @@ def _sets(
     for method, class_conditional in SETS_SHOWN:
         for alpha in ALPHAS:
             least_fit = repair.least_fit(method, alpha, class_conditional)
-            size = sets_from_cutoff(probs, least_fit, method, seed=0).sum(axis=1)
+            size = sets_from_cutoff(probs, draws(n_sized, method, 0), cutoff=least_fit).sum(axis=1)
             covered = fits[method] >= (least_fit[data.labels] if class_conditional else least_fit)
             covered |= correct & (method == "aps")  # its sets always hold the top label
             measured = size.mean(), data.sampling.mean(covered), np.mean(size == 1)

@@ -168,11 +168,11 @@ class Predictions:
 
 def as_probs(block: Floats, are_logits: bool, one_column: bool) -> Floats:
     """Probabilities in float64, with a column for each class."""
-    block = block.astype(np.float64, copy=False)
     if one_column:
+        block = block.astype(np.float64, copy=False)
         class_zero = np.zeros_like(block) if are_logits else np.maximum(1 - block, 0)
         block = np.stack([class_zero, block], axis=-1)
-    return softmax(block) if are_logits else np.minimum(block, 1)
+    return softmax(block) if are_logits else np.minimum(block, 1, dtype=np.float64)
 
 
 def normalised(probs: Floats) -> Floats:

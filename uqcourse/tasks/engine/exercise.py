@@ -14,7 +14,7 @@ from uqcourse.claims import seed
 from uqcourse.tasks.engine.catalogue import is_of_course, load_assignment
 from uqcourse.tasks.engine.definition import Assignment, Task, Written
 from uqcourse.tasks.engine.judging import Verdict, mark
-from uqcourse.tasks.engine.showing import TONE_OF
+from uqcourse.tasks.engine.showing import TONE_OF, as_bars
 from uqcourse.tasks.engine.stale_cells import cell_watcher
 from uqcourse.working_copy.editions import COURSE
 
@@ -36,7 +36,7 @@ class Exercise:
         text = verdict.message
         if task.hints and verdict.status not in ("passed", "not run"):
             text += f'\nFor a hint, run `exercise.hint("{task.name}")` in a new cell.'
-        Note(self._tone(task, verdict), text, verdict.measures).show()
+        Note(self._tone(task, verdict), text, as_bars(verdict.measures)).show()
         # nbgrader gives full marks to any cell that does not raise.
         if verdict.status != "passed" and _under_nbgrader():
             raise AssertionError(verdict.message)

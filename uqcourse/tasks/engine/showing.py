@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -146,3 +147,24 @@ def _shown_array(array: np.ndarray[Any, Any], digits: int) -> str:
     )
     one_line = " ".join(text.split())
     return f"{one_line} (shape {array.shape})" if array.size > MAX_SHOWN_NUMBERS else one_line
+
+
+def as_bars(systems: Mapping[str, Mapping[str, float]] | None) -> str:
+    """A small bar chart for each measure. The first system stands out."""
+    if not systems:
+        return ""
+    first = next(iter(systems))
+    charts = []
+    for measure in systems[first]:
+        values = {name: numbers[measure] for name, numbers in systems.items()}
+        sizes = {name: abs(value) if np.isfinite(value) else 0 for name, value in values.items()}
+        longest = max(sizes.values()) or 1
+        rows = [f'<b style="grid-column:1/4">{escape(measure)}</b>']
+        for name, value in values.items():
+            colour = TONES["info" if name == first else "waiting"][1]
+            bar = f"height:0.9em;width:{sizes[name] / longest:.1%};background:{colour}"
+            rows.append(f'<span>{escape(name)}</span><i style="{bar}"></i><span>{value:.4g}</span>')
+        grid = "display:grid;grid-template-columns:auto 1fr auto;gap:2px 8px;align-items:center"
+        charts.append(f'<div style="{grid};flex:1 1 17em;max-width:28em">{"".join(rows)}</div>')
+    side_by_side = "display:flex;flex-wrap:wrap;gap:10px 28px;margin:8px 0;white-space:normal"
+    return f'<div style="{side_by_side}">{"".join(charts)}</div>'

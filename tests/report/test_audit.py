@@ -169,6 +169,7 @@ def test_bad_input_names_its_cause(arguments, cause):
         audit(*arguments)
 
 
+@pytest.mark.slow
 def test_many_groups_share_one_chance_of_a_false_alarm():
     flagged = 0
     for seed in range(20):

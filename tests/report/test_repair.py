@@ -42,6 +42,7 @@ def test_a_saved_repair_takes_what_the_audit_took_and_fixes_it(form, tmp_path):
     assert repair.should_answer(values, 0.1).mean() > 0.2
 
 
+@pytest.mark.slow
 def test_its_promises_hold_on_new_rows():
     """The world is 100,000 rows, so each repair's true risk and coverage are known."""
     logits, labels = uq.datasets.simulated_logits(100_000, 2.6, 4, spread=3, seed=1)

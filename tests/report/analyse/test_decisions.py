@@ -49,6 +49,7 @@ def test_with_no_calibrator_the_thresholds_and_sets_are_those_of_the_package():
         assert np.mean(repair.predict_sets(logits, 0.05, class_conditional=by_class) != sets) < 1e-3
 
 
+@pytest.mark.slow
 def test_the_limits_are_set_on_examples_that_the_calibrator_has_not_seen():
     """Isotonic calibration learns noise by heart, and its own examples would look too good."""
     rng, coverages = np.random.default_rng(0), []
@@ -89,6 +90,7 @@ def test_a_threshold_holds_when_the_large_clusters_are_the_hard_ones():
     assert not report.repair.should_answer([0.9], 0.1).any()
 
 
+@pytest.mark.slow
 def test_thresholds_keep_their_guarantee_when_a_patients_examples_fail_together():
     """The model is calibrated, so the true risk above a threshold is known."""
     rng, broken, answered = np.random.default_rng(0), 0, []

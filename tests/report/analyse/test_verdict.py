@@ -14,6 +14,7 @@ from uqcourse.report.analyse import evidence
 from uqcourse.report.analyse.tally import tally_of
 
 
+@pytest.mark.slow
 def test_honest_models_are_flagged_about_once_in_a_hundred():
     flagged = {
         name: sum(v not in (PASSED, CANNOT_TELL) for v in verdicts(HONEST[name], 50))

@@ -53,6 +53,7 @@ def test_weights_undo_the_sampling_of_negatives():
     assert ">nan" not in report._repr_html_()
 
 
+@pytest.mark.slow
 def test_weighted_intervals_cover_the_truth():
     logits, labels = uq.datasets.simulated_logits(100_000, 1, 3, seed=1)
     probs, covered = uq.softmax(logits), []

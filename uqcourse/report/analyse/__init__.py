@@ -27,7 +27,7 @@ def analyse(data: Predictions) -> tuple[Findings, Repair]:
     if data.possible_clusters and data.sampling.clusters is not None:
         answers = answers_of(data)
     verdict, groups = verdict_on(data, answers), slices.by_group(data)
-    advice, calibrator, held_out = advise(data, verdict, groups or ())
+    advice, calibrator, held_out = advise(data, answers, verdict, groups or ())
     repair, decisions = with_thresholds_and_sets(calibrator, data, held_out, answers.confidence)
     warnings = data_warnings(data, answers, verdict, advice)
     groups_pass = not any(group.off for group in groups or ())

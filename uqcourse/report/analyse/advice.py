@@ -55,7 +55,7 @@ class CrossFit:
 
 
 def advise(
-    data: Predictions, verdict: Judgement, groups: Sequence[Group]
+    data: Predictions, answers: Answers, verdict: Judgement, groups: Sequence[Group]
 ) -> tuple[Advice | None, Repair, Ints]:
     """The advice, a repair that holds its calibrator, and the examples that it has not seen."""
     repair = Repair(form=Form.of(data), calibrator=NONE, parameters={})
@@ -65,7 +65,9 @@ def advise(
     options = [option for option in CALIBRATORS if option.suits(data.n_classes, len(rows) // 2)]
     if verdict.is_class_bias and data.n_classes > 2:
         options.reverse()  # a temperature cannot move one class against the others
-    before = best = answers_of(data, rows)
+    scored = ("nll", "correct", "stated", "happened")  # all that a comparison reads
+    sample = {name: getattr(answers, name)[rows] for name in scored}
+    before = best = answers._replace(**sample, sampling=data.sampling.of(rows))
     left, off_groups = verdict, [group.name for group in groups if group.off]
     candidates, skipped = [_candidate(NONE, before, verdict, [])], []
     for option in options:

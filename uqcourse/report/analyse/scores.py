@@ -18,7 +18,7 @@ RUNS_OF_CELLS, EVENTS_IN_A_POINT = 24, 5
 
 def scores_of(data: Predictions, answers: Answers) -> Scores:
     """Accuracy, ECE, NLL, the Brier score and AURC."""
-    binned, sampling = binned_error(answers), answers.sampling
+    binned, sampling = binned_error(answers, repeats=999), answers.sampling
     rows, accuracy = sampling.resampled(len(data)), min(sampling.mean(answers.correct), 1.0)
     ece = uq.interval("ece", answers.stated[rows], answers.happened[rows])
     found = {
@@ -42,11 +42,11 @@ def scores_of(data: Predictions, answers: Answers) -> Scores:
     )
 
 
-def binned_error(answers: Answers) -> BinnedError:
+def binned_error(answers: Answers, repeats: int = 199) -> BinnedError:
     """The ECE beside that of simulated calibrated models."""
     stated, happened, sampling = answers.stated, answers.happened, answers.sampling
     rows = sampling.resampled(len(stated))
-    test = uq.calibration_test(stated[rows], happened[rows], ECE_BINS)
+    test = uq.calibration_test(stated[rows], happened[rows], ECE_BINS, repeats=repeats)
     ece = test.ece
     if sampling.weights is not None:
         bins = metrics.assign_bins(stated, ECE_BINS, "width")[0]

@@ -1,4 +1,4 @@
-"""Read the talk that a lecture's cells hold. docs/writing-lectures.md says how to write one."""
+"""Read the talk that a lecture's cells hold. docs/contributing.md says how to write one."""
 
 import re
 from collections.abc import Iterator
@@ -119,7 +119,7 @@ def read_talk(notebook: Path) -> Talk:
     ]
     starts = [at for at, cell in enumerate(cells) if cell.metadata.get("slides")]
     if not starts:
-        raise ValueError(f"{notebook} has no slides. See docs/writing-lectures.md.")
+        raise ValueError(f"{notebook} has no slides. See docs/contributing.md.")
     slides = []
     for start, end in zip(starts, [*starts[1:], len(cells)], strict=True):
         ahead = [part for of_cell in parts[start:] for part in of_cell]

@@ -114,9 +114,7 @@ def row_sum(table: Floats) -> Floats:
 
 def row_dot(left: Floats, right: Floats) -> Floats:
     """(left * right).sum(axis=-1)."""
-    if left.shape[-1] <= FEW_CLASSES:
-        return np.einsum("...k,...k->...", left, right)
-    return np.vecdot(left, right)
+    return np.einsum("...k,...k->...", left, right)
 
 
 def row_pick(table: Floats, columns: Ints) -> Floats:
@@ -126,7 +124,6 @@ def row_pick(table: Floats, columns: Ints) -> Floats:
     return table.take(np.arange(0, table.size, table.shape[1]) + columns)
 
 
-@by_row_blocks()
 def row_top_two(table: Floats) -> tuple[Floats, Floats]:
     """Each row's largest value, and its second largest."""
     if table.shape[1] == 2:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-TORCH_EXTRA = {"torch", "transformers"}
-
 
 class MissingLibrary(ImportError):
     """An optional library is not installed."""
@@ -20,7 +18,7 @@ def lacking(libraries: Sequence[str]) -> str:
     if not missing:
         return ""
     remedy = f"run `pip install {' '.join(missing)}`"
-    if set(missing) <= TORCH_EXTRA:
+    if set(missing) <= {"torch", "transformers"}:
         remedy = "run `make lab-torch`, or see docs/learners.md for pip, conda and the CPU build"
     return f"needs {' and '.join(missing)}: {remedy}."
 

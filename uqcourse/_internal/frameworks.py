@@ -32,6 +32,4 @@ def is_list_of_arrays(values: Any) -> bool:
 
 def is_text(array: NDArray[Any]) -> bool:
     """Whether the array holds strings."""
-    if array.dtype.kind == "O" and array.size:
-        return isinstance(array.flat[0], str)
-    return array.dtype.kind in "UST"
+    return array.dtype.kind in "UST" or (array.size > 0 and isinstance(array.flat[0], str))

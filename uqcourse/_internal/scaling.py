@@ -14,10 +14,17 @@ def mask_gap(z: Floats, y: Ints) -> float:
     Taken as a real logit, a mask would drag any slope fitted to smoothed labels to 0. So the line
     is drawn at 100 times the worst mistake or the usual winning margin, whichever is larger.
     """
-    top, second = (each.astype(np.result_type(z, np.float32)) for each in row_top_two(z))
-    margins = np.sort(top - second)  # several times as quick as np.median
+    margins, mistakes = _margins_and_mistakes(z, y)
+    margins.sort()  # several times as quick as np.median
     usual_margin = (margins[(len(z) - 1) // 2] + margins[len(z) // 2]) / 2
-    return 100 * float(max((top - row_pick(z, y)).max(), usual_margin)) or np.inf
+    return 100 * float(max(mistakes.max(), usual_margin)) or np.inf
+
+
+@by_row_blocks()
+def _margins_and_mistakes(z: Floats, y: Ints) -> tuple[Floats, Floats]:
+    top, second = row_top_two(z)
+    top = top.astype(np.result_type(z, np.float32), copy=False)
+    return top - second, top - row_pick(z, y)
 
 
 def has_masks(z: Floats, gap: float) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbgrader.preprocessors import CheckCellMetadata
 
-from uqcourse.grading.publish.blank import blank_of
+from uqcourse.grading.publish.handout import blank_of
 
 
 def exercise_text(solution: Path) -> str:

@@ -2,6 +2,7 @@ import csv
 import json
 import pickle
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,8 @@ from uqcourse.cli._marks import summary
 from uqcourse.grading import classroom
 from uqcourse.grading.classroom import Options, grade
 from uqcourse.grading.run import confinement
-from uqcourse.grading.run.pool import Settings
-from uqcourse.grading.run.protocol import Attempt, Limits, Step, StepReport
-from uqcourse.grading.run.runner import Run, Runner
+from uqcourse.grading.run.protocol import Run, Settings, Step, StepReport
+from uqcourse.grading.run.runner import Runner
 from uqcourse.grading.write.uploads import Uploads
 from uqcourse.tasks.engine.calling import Outcome, call_all
 
@@ -28,7 +28,9 @@ class Kit:
     LARGEST = "def largest(x):\n    return x.max()"
     MARKUP = "=1+1 <script>alert(1)</script>"
     CONFINED = confinement.obstacle() is None
-    SETTINGS = Settings(Limits(statement_seconds=1, megabytes=1000), jobs=2)
+    IS_LINUX = sys.platform == "linux"
+    # Elsewhere nothing is forked, so each notebook has to import its libraries itself.
+    SETTINGS = Settings(statement_seconds=1 if IS_LINUX else 10, megabytes=1000, jobs=2)
 
     def notebook(self, *code, answer="Because."):
         cells = [{"cell_type": "code", "source": c} for c in code or (self.MIDDLE, self.LARGEST)]
@@ -38,7 +40,7 @@ class Kit:
     def lay(self, folder, files):
         for name, text in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text, encoding="utf-8")
+            (folder / name).write_text(text, encoding="utf-8", newline="")
         return folder
 
     def grade(self, source, out, gradebook=None, **options):
@@ -78,6 +80,12 @@ class Kit:
             text = text.replace(old, new)
         return str(self.lay(folder, {name: text}) / name)
 
+    def link(self, path, target):
+        try:
+            path.symlink_to(target)
+        except OSError:
+            pytest.skip("this user may not make symbolic links")
+
     def page(self, out, student=None):
         path = out / (f"feedback/{student}.html" if student else "class.html")
         return path.read_text(encoding="utf-8")
@@ -86,6 +94,28 @@ class Kit:
 @pytest.fixture(scope="session")
 def kit():
     return Kit()
+
+
+@pytest.fixture(scope="session")
+def idle_runners():
+    runners = []
+    yield runners
+    for runner in runners:
+        Runner.close(runner)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shared_servers(idle_runners):
+    """Keeps the servers from one grading to the next, since starting one takes most of the time."""
+
+    def borrow(settings):
+        runner = idle_runners.pop(0) if idle_runners else Runner(settings)
+        runner._settings, runner.close = settings, lambda: idle_runners.append(runner)
+        return runner
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("uqcourse.grading.run.Runner", borrow)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -153,7 +183,7 @@ def pretend_to_run(monkeypatch):
             outcomes = [Outcome("blank", call.name)]
             if call.name in names:
                 outcomes = call_all(names[call.name], pickle.loads(call.cases), None)
-            reports.append(StepReport(Step("answer", number), [Attempt(outcomes)]))
+            reports.append(StepReport(Step("answer", number), [(outcomes, "")]))
             reports.append(StepReport(Step("versions", number), []))
         return Run({report.step: report for report in reports}, {}, [])
 

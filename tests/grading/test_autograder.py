@@ -79,6 +79,7 @@ def test_an_own_assignment_brings_its_files(kit, tmp_path):
     assert "source/package/uqcourse" in found["tests"][0]["output"]
 
 
+@pytest.mark.slow
 def test_a_course_exercise_goes_without_the_solutions(kit, tmp_path):
     root = build(kit, tmp_path, "03_calibration")
     assert not list(root.rglob("solutions/*.ipynb"))

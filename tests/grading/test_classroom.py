@@ -28,7 +28,7 @@ def test_a_second_run_changes_nothing_and_has_nothing_to_add(out, again):
 
 
 def test_a_stored_folder_still_opens(out, again):
-    shutil.rmtree(out)
+    out.rename(out.with_name("unused"))
     shutil.copytree(STORED, out)
     for _ in range(2):
         rows, _ = again()

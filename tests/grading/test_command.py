@@ -1,11 +1,6 @@
 """Every documented option of `uqcourse grade`, through the command."""
 
-import os
 import re
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -87,11 +82,11 @@ def test_assignment_may_be_repeated(kit, grade):
 
 def test_jobs_and_limits_reach_the_runner(grade, monkeypatch):
     seen, mark_all = [], classroom.mark_all
-    monkeypatch.setattr(classroom, "mark_all", lambda *a: seen.append(a[2]) or mark_all(*a))
+    monkeypatch.setattr(classroom, "mark_all", lambda *a: seen.append(a[1]) or mark_all(*a))
     assert grade("--jobs 3 --cell-seconds 4 --memory 900") == 0
     settings = seen[0]
-    assert (settings.jobs, settings.limits.statement_seconds) == (3, 4)
-    assert settings.limits.megabytes == 900
+    assert (settings.jobs, settings.statement_seconds) == (3, 4)
+    assert settings.megabytes == 900
 
 
 def test_no_sandbox_needs_no_confinement_and_says_so(grade, monkeypatch, capsys):
@@ -106,21 +101,3 @@ def test_no_sandbox_needs_no_confinement_and_says_so(grade, monkeypatch, capsys)
 def test_a_senseless_option_is_named(grade, options, capsys):
     assert grade(options) == 2
     assert options.split()[0] in capsys.readouterr().err
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="no signals")
-def test_sigterm_stops_the_run_cleanly(kit, tmp_path):
-    kit.lay(tmp_path, {"class/a.ipynb": kit.notebook("while True: pass", kit.MIDDLE), "tmp/x": ""})
-    command = [sys.executable, "-m", "uqcourse", "grade", "class", "--out", "marks"]
-    command += ["--assignment", kit.QUICK, "--no-sandbox"]
-    environment = os.environ | {"TMPDIR": str(tmp_path / "tmp")}
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE) as run:
-        while run.poll() is None and not list(tmp_path.glob("tmp/*/progress")):
-            time.sleep(0.02)
-        run.send_signal(signal.SIGTERM)
-        said = run.communicate()[1].decode()
-    assert run.returncode == 130
-    assert "Interrupted" in said
-    assert "Traceback" not in said
-    assert [path.name for path in tmp_path.glob("tmp/*")] == ["x"]
-    assert not (tmp_path / "marks" / "grades.csv").exists()

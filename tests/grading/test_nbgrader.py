@@ -5,13 +5,15 @@ import subprocess
 import sys
 
 import nbformat
+import pytest
 from nbgrader.api import Gradebook
 
-from uqcourse.grading.run.pool import Settings
+from uqcourse.grading.run.protocol import Settings
 
 NAME = "03_calibration.ipynb"
 
 
+@pytest.mark.slow
 def test_nbgrader_gives_the_same_marks(kit, tmp_path):
     def nbgrader(command):
         arguments = [sys.executable, "-m", "nbgrader", command, "week3"]

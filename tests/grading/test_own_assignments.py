@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from uqcourse.cli import main
-from uqcourse.grading.publish.blank import blank_of
 from uqcourse.grading.publish.examples import public_tasks, what_repeats
+from uqcourse.grading.publish.handout import blank_of
 from uqcourse.tasks import Task, choice
 from uqcourse.tasks.engine.catalogue import load_assignment
 from uqcourse.tasks.engine.judging import mark

@@ -56,22 +56,20 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _options(arguments: argparse.Namespace) -> "Options":
     from uqcourse.grading.classroom import Options
-    from uqcourse.grading.run.pool import Settings
-    from uqcourse.grading.run.protocol import Limits
+    from uqcourse.grading.run.protocol import Settings
 
     for name, minimum in {"seed": 0, "jobs": 1, "cell_seconds": 0.5, "memory": 500}.items():
         value = getattr(arguments, name)
         if value is not None and not value >= minimum:
             option = name.replace("_", "-")
             raise ValueError(f"--{option} must be at least {minimum}; got {value}.")
-    limits = Limits(
-        arguments.cell_seconds or Limits.statement_seconds, arguments.memory or Limits.megabytes
-    )
+    given = {"statement_seconds": arguments.cell_seconds, "megabytes": arguments.memory}
+    given |= {"jobs": arguments.jobs}
     return Options(
         submissions=arguments.submissions,
         out=arguments.out,
         assignments=arguments.assignment,
-        settings=Settings(limits, jobs=arguments.jobs or Settings().jobs),
+        settings=Settings(**{name: value for name, value in given.items() if value}),
         sandbox=not arguments.no_sandbox,
         seed=arguments.seed,
         regrade=arguments.regrade,

@@ -3,41 +3,40 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from uqcourse.grading.files import PACKAGE, digest, listed, locked
-from uqcourse.grading.merging import conclude
+from uqcourse.grading.files import checksums, digest, listed, locked, seen_from
 from uqcourse.grading.read import Submission, read_download
 from uqcourse.grading.read.gradebook import is_titled
-from uqcourse.grading.run import confinement
+from uqcourse.grading.run import confinement, mark_all
 from uqcourse.grading.run.answer_key import AnswerKey
-from uqcourse.grading.run.pool import Settings, mark_all
-from uqcourse.grading.store import Store, checksums, seen_from
-from uqcourse.grading.store.history import joined
+from uqcourse.grading.run.protocol import Settings
+from uqcourse.grading.store import Store, joined
 from uqcourse.grading.store.migration import open_store
 from uqcourse.grading.store.sheets import Sheets
 from uqcourse.grading.work import Code, Outline, Remark, Work
-from uqcourse.grading.write import COLUMNS, Graded
+from uqcourse.grading.write import COLUMNS, Graded, write_folder, write_results
 from uqcourse.grading.write.uploads import Uploads
 from uqcourse.tasks import Assignment
 from uqcourse.tasks.engine.catalogue import assignment_names, is_of_course, load_assignments
+from uqcourse.working_copy.editions import PACKAGE
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """The options of `uqcourse grade`."""
 
     submissions: Path | None  # None only marks the stored work again
     out: Path
     assignments: Sequence[str] = ()
-    settings: Settings = field(default_factory=Settings)
+    settings: Settings = Settings()
     sandbox: bool = True
     seed: int | None = None
     regrade: bool = False
     gradescope: bool = False
-    uploads: Uploads = field(default_factory=Uploads)
+    uploads: Uploads = Uploads()
 
 
 def grade(options: Options) -> Graded:
@@ -51,36 +50,34 @@ def grade(options: Options) -> Graded:
     if not source and not (out / "seed.txt").exists() and not (out / "grades.csv").exists():
         raise ValueError(f"{out} holds no work yet. Name the download to grade.")
     named = _named_assignments(options)
-    assignments = named or load_assignments()
-    gradebook = options.uploads.read_gradebook(out)
-    download = read_download(source, assignments, options.gradescope) if source else None
+    known, gradebook = named or load_assignments(), options.uploads.read_gradebook(out)
+    download, warnings = read_download(source, known, options.gradescope) if source else ((), [])
 
-    with download or nullcontext(([], [])) as (submissions, warnings), locked(out):
+    with locked(out):
         store = open_store(out, named)
-        held = sorted({work.assignment.name for work in store.works.values()} - {""})
+        held = store.assignments()
         if not named and (own := set(held) - set(assignment_names())):
             advice = "Say which assignment this is, with --assignment FILE.py or a course exercise."
             raise ValueError(f"{out} holds your own assignment {min(own)}. {advice}")
-        for work in list(store.works.values()) if options.gradescope else ():
-            if work.student.label == "submission":  # as every upload is called
-                store.withdraw(work)
+        if options.gradescope:  # every upload is called "submission"
+            store.withdraw(w for w in store.works.values() if w.student.label == "submission")
         if store.works:  # before the work changes, each typed mark says what it was given for
             Sheets(store).save()
 
-        run = Grading(store, options, assignments, named)
-        handed_in = run.mark_download(submissions)
-        counts = Counter(work.assignment.name for work in handed_in if not work.absence)
-        n_students = len({work.student for work in handed_in if not work.absence})
+        run = Grading(store, options, known, named)
+        run.mark(run.readable(download))
+        counts = Counter(work.assignment.name for work in run.handed_in if not work.absence)
+        n_students = len({work.student for work in run.handed_in if not work.absence})
         common = [name for name in sorted(counts) if counts[name] > n_students / 2]
         set_work = [each.name for each in named] or (common if counts else held)
-        if handed_in and not (named or counts) and len(held) > 1:
+        if run.handed_in and not (named or counts) and len(held) > 1:
             raise ValueError(f"{source} holds no readable notebook. Name its --assignment.")
-        run.add_absent(handed_in, set_work)
-        run.mark_stored(dict.fromkeys([*set_work, *counts]))
-        warnings += listed(run.findings)
-        latest = run.seen or store.works.keys()
-        graded = conclude(store, set_work, gradebook, options.uploads, latest, bool(named))
-    return graded._replace(messages=warnings + graded.messages)
+        run.add_absent(set_work)
+        run.mark(run.stored(dict.fromkeys([*set_work, *counts])))
+        graded = write_folder(store, set_work, gradebook, options.uploads)
+        latest = [mark for mark in graded.marks if mark.work.key in (run.seen or store.works)]
+        write_results(out, latest, add_up=bool(named))
+    return graded._replace(messages=warnings + listed(run.findings) + graded.messages)
 
 
 class Grading:
@@ -89,6 +86,7 @@ class Grading:
     def __init__(
         self, store: Store, options: Options, known: list[Assignment], named: list[Assignment]
     ) -> None:
+        self.handed_in: list[Work] = []  # who is in this download, and with what
         self.seen: set[str] = set()  # the keys of this download's work
         self.findings: dict[str, list[str]] = defaultdict(list)  # students, by what happened
         self._store, self._options, self._seed = store, options, store.seed(options.seed)
@@ -104,58 +102,49 @@ class Grading:
         access = confinement.access(private) if options.sandbox else None
         self._settings = options.settings._replace(access=access)
 
-    def mark_download(self, submissions: Iterable[Submission]) -> list[Work]:
-        """Marks the notebooks that can be read, and returns who handed in what."""
-        handed_in = []
+    def readable(self, download: Iterable[Submission]) -> Iterator[Submission]:
+        """The notebooks that can be read. It takes note of everyone in the download."""
+        for work, code in download:
+            work = replace(work, source=self._source)
+            self.handed_in.append(replace(work, file="", answers={}, cells=(), doubts=()))
+            if not work.absence:
+                self.seen.add(work.key)
+                yield work, code
 
-        def readable() -> Iterator[Submission]:
-            for work, code in submissions:
-                handed_in.append(replace(work, file="", answers={}, cells=(), doubts=()))
-                if not work.absence:
-                    self.seen.add(work.key)
-                    yield replace(work, source=self._source), code
-
-        self._mark(readable())
-        return handed_in
-
-    def add_absent(self, handed_in: list[Work], set_work: list[str]) -> None:
+    def add_absent(self, set_work: list[str]) -> None:
         """Gives everyone in the download a row for each assignment that was set."""
-        for work in self._store.of(""):  # an earlier run could not tell what these were
-            if work.source == self._source:
-                self._store.withdraw(work)
+        # An earlier run could not tell which assignment these were.
+        self._store.withdraw(work for work in self._store.of("") if work.source == self._source)
         outlines = [Outline.of(self._assignments[name]) for name in set_work]
-        for work in handed_in:
+        for work in self.handed_in:
             # A file that could not be read may have been this assignment.
             absence = "unreadable" if work.refusals else "missing"
             notes = () if work.refusals else (Remark("Handed in another assignment.", True),)
-            absent = replace(work, absence=absence, version=absence, notes=notes)
-            for outline in outlines or ([Outline()] if work.absence else []):
-                new = replace(absent, assignment=outline, source=self._source)
+            for each in outlines or ([Outline()] if work.absence else []):
+                new = replace(work, assignment=each, absence=absence, version=absence, notes=notes)
                 if new.key not in self.seen and (work.refusals or new.key not in self._store.works):
                     self.seen.add(new.key)
                     self._keep(new)
 
-    def mark_stored(self, names: Iterable[str]) -> None:
-        """Marks the rest of these assignments' work again, where its conditions have changed."""
+    def stored(self, names: Iterable[str]) -> Iterator[Submission]:
+        """The stored work on these assignments that this run has not marked."""
+        for name in names:
+            outline, conditions = Outline.of(self._assignments[name]), self._conditions(name)
+            for work in self._store.of(name):
+                answers = {each.name: work.answers.get(each.name) for each in outline.written}
+                if work.absence:
+                    self._store.put(replace(work, assignment=outline))
+                elif work.key not in self._marked and (code := self._store.code(work)):
+                    yield replace(work, assignment=outline, answers=answers), code
+                elif work.conditions != conditions:
+                    self._note("To mark these with this answer key, grade their download", work)
+                if work.key not in self.seen and self.seen and not work.absence:
+                    self._note("Not in this download, and kept from an earlier one", work)
 
-        def stored() -> Iterator[Submission]:
-            for name in names:
-                outline, conditions = Outline.of(self._assignments[name]), self._conditions(name)
-                for work in self._store.of(name):
-                    answers = {each.name: work.answers.get(each.name) for each in outline.written}
-                    if work.absence:
-                        self._store.put(replace(work, assignment=outline))
-                    elif work.key not in self._marked and (code := self._store.code(work)):
-                        yield replace(work, assignment=outline, answers=answers), code
-                    elif work.conditions != conditions:
-                        self._note("To mark these with this answer key, grade their download", work)
-                    if work.key not in self.seen and self.seen and not work.absence:
-                        self._note("Not in this download, and kept from an earlier one", work)
+    def mark(self, submissions: Iterable[Submission]) -> None:
+        """Marks and stores them. Code is run unless it has a result under the same conditions."""
 
-        self._mark(stored())
-
-    def _mark(self, submissions: Iterable[Submission]) -> None:
-        def to_run() -> Iterator[tuple[Submission, Assignment, Code]]:
+        def to_run() -> Iterator[tuple[Submission, AnswerKey, Code]]:
             for work, code in submissions:
                 name, old = work.assignment.name, self._store.works.get(work.key)
                 work = replace(work, conditions=self._conditions(name))
@@ -163,9 +152,9 @@ class Grading:
                 if old and is_fresh and self._store.code(old) == code:
                     self._keep(replace(work, result=old.result), code)
                 else:
-                    yield (work, code), self._assignments[name], code
+                    yield (work, code), self._answer_keys[name], code
 
-        with closing(mark_all(to_run(), self._seed, self._settings, self._answer_keys)) as results:
+        with closing(mark_all(to_run(), self._settings)) as results:
             for (work, code), result in results:
                 self._keep(replace(work, result=result), code)
 
@@ -187,11 +176,12 @@ class Grading:
     def _conditions(self, name: str) -> str:
         """A digest of all that a result depends on, beside the code. The first call records it."""
         if name not in self._answer_keys:
-            assignment, options = self._assignments[name], self._options
+            assignment, settings = self._assignments[name], self._options.settings
             self._answer_keys[name] = AnswerKey(assignment, self._seed)  # may open more files
-            assert assignment.home
-            home, limits = assignment.home, (options.settings.limits, options.sandbox)
+            home = assignment.home
+            assert home
             files = checksums(home.folder, home.used | home.elsewhere)
+            limits = settings.statement_seconds, settings.megabytes, self._options.sandbox
             places = [seen_from(self._store.out, home.file), str(home.file)]
             self._store.answer_keys[name] = {
                 "conditions": digest(self._seed, files, self._grader, limits),

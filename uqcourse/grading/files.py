@@ -3,15 +3,15 @@
 import errno
 import hashlib
 import io
+import os
 import shutil
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 import filelock
 
-PACKAGE = Path(__file__).resolve().parents[1]
 LOCK_WAIT_SECONDS = 3.0  # a marker's step holds the lock for a moment, and a run for far longer
 MAX_NAMES = 20
 
@@ -26,15 +26,28 @@ def key_of(student: str, assignment: str) -> str:
     return f"k{digest(student, assignment)}"
 
 
-def save(path: Path, data: str | bytes, like: Path | None = None) -> None:
+def checksums(folder: Path, paths: Iterable[Path]) -> dict[str, str]:
+    """The SHA-256 of each file that exists, by its path from `folder`."""
+    files = (path for path in sorted(paths) if path.is_file())
+    return {seen_from(folder, f): hashlib.sha256(f.read_bytes()).hexdigest() for f in files}
+
+
+def seen_from(folder: Path, path: Path) -> str:
+    """A path that still holds when both are moved together. Windows has none between drives."""
+    folder, path = folder.resolve(), path.resolve()
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
+def save(path: Path, data: str | bytes, like: Path | None = None, backup: bool = False) -> None:
     """Writes the file atomically, keeping links and its permissions (or those of `like`)."""
     data = data.encode("utf-8", "replace") if isinstance(data, str) else data
-    target = path.resolve()
+    target, like = path.resolve(), like or path
     draft = target.with_name(f".{target.name}.part")
-    like = like or target
     try:
         if target.exists() and target.read_bytes() == data:
             return
+        if backup and target.exists():
+            back_up(path.parent, path)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
@@ -75,13 +88,6 @@ def retire(out: Path, path: Path) -> None:
     if path.exists():
         back_up(out, path)
         path.unlink()
-
-
-def save_with_backup(path: Path, data: bytes) -> None:
-    """Saves a file of the output folder, and backs up what it replaces."""
-    if path.exists() and path.read_bytes() != data:
-        back_up(path.parent, path)
-    save(path, data)
 
 
 def locked(out: Path) -> AbstractContextManager[object]:

@@ -1,18 +1,16 @@
 """Add the markers' marks to a graded folder, and write it again. No student's code runs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from uqcourse.grading.files import locked
-from uqcourse.grading.read.gradebook import Gradebook
+from uqcourse.grading.files import checksums, locked
 from uqcourse.grading.read.tables import number
-from uqcourse.grading.store import Store, checksums
-from uqcourse.grading.store.marks import Mark, Typed
+from uqcourse.grading.store import Store
 from uqcourse.grading.store.migration import open_store
-from uqcourse.grading.store.sheets import OVERRIDES, TO_BE_CHECKED, Sheet, Sheets
-from uqcourse.grading.work import Work
-from uqcourse.grading.write import GRADES, Graded, write_folder
-from uqcourse.grading.write.uploads import Uploads, write_uploads
+from uqcourse.grading.store.sheets import TO_BE_CHECKED, Sheets
+from uqcourse.grading.work import Typed, Work
+from uqcourse.grading.write import GRADES, Graded, write_folder, write_results
+from uqcourse.grading.write.uploads import Uploads
 from uqcourse.tasks.engine.catalogue import load_assignment
 from uqcourse.working_copy.editions import CHECKS
 
@@ -32,21 +30,21 @@ def merge(
     named = [load_assignment(str(tasks_file))] if tasks_file else []
     with locked(out):
         store = open_store(out, named)
-        held = sorted({work.assignment.name for work in store.works.values()} - {""})
+        held = store.assignments()
         names = [name for name in held if (named[0].name if named else assignment) in (None, name)]
         if len(names) != 1 and (assignment or gradebook or uploads.feedback):
             raise ValueError(f"Say with --assignment which one you mean: {', '.join(held)}.")
         leaving = [_work_of(label, names if assignment else None, store) for label in withdraw]
         messages = [message for copy in copies for message in _take_in(copy, store)]
-        for work in {work.key: work for work in leaving}.values():
-            store.withdraw(work)
-            messages.append(f"Withdrawn to backups: {work.student.label}.")
+        store.withdraw(leaving)
+        messages += [f"Withdrawn to backups: {label}." for label in dict.fromkeys(withdraw)]
         set_work = names if gradebook or uploads.feedback else []
         for name in names:
             if problem := _change_of_key(store, name, tasks_file, must_be_found=bool(set_work)):
                 store.answer_keys[name] = {}  # for this command, none of its marks is current
                 messages.append(f"The marks of {name} are unfinished: {problem}.")
-        graded = conclude(store, set_work, gradebook, uploads, store.works, add_up=True)
+        graded = write_folder(store, set_work, gradebook, uploads)
+        write_results(out, graded.marks, add_up=True)
     return graded._replace(messages=messages + graded.messages)
 
 
@@ -54,48 +52,6 @@ def require_graded(folder: Path) -> None:
     """Raises ValueError unless `uqcourse grade` has written this folder."""
     if not (folder / GRADES).is_file():
         raise ValueError(f"{folder.resolve()} is not a folder that `uqcourse grade` has written.")
-
-
-def conclude(
-    store: Store,
-    set_work: Sequence[str],
-    gradebook: Gradebook | None,
-    uploads: Uploads,
-    latest: Collection[str],
-    add_up: bool,
-) -> Graded:
-    """Writes the folder, and the uploads for the one assignment in `set_work`."""
-    for name in set_work:
-        _list_missing(store, name, gradebook if len(set_work) == 1 else None)
-    graded = write_folder(store, Sheets(store), latest, add_up)
-    if not (gradebook or uploads.feedback):
-        return graded
-    if len(set_work) != 1:
-        return graded._replace(refusal="An upload takes one assignment. Name it with --assignment.")
-    marks = [mark for mark in graded.marks if mark.work.assignment.name == set_work[0]]
-    try:
-        graded.messages.extend(write_uploads(store.out, marks, gradebook, uploads))
-    except ValueError as error:
-        return graded._replace(refusal=str(error))
-    return graded
-
-
-def _list_missing(store: Store, name: str, gradebook: Gradebook | None) -> None:
-    """Renews the rows of those in the gradebook who handed nothing in. One with a mark stays."""
-    works = store.of(name)
-    listed = {work.key: work for work in works if work.absence == "missing" and not work.source}
-    staying = {row["key"] for row in Sheet(store.out / OVERRIDES).rows if row["mark"]}
-    if gradebook and works:
-        present = [work for work in works if work.key not in listed]
-        claimed = {row for work in present for row in gradebook.rows_of(work.student)[0]}
-        outline = max(works, key=store.is_current).assignment
-        for row in gradebook.rows:
-            work = Work(gradebook.student_in(row), outline, "missing", version="missing")
-            staying |= set() if row in claimed else {work.key}
-            if work.key in staying and work.key not in store.works:
-                store.put(work)
-    for key in listed.keys() - staying:
-        store.withdraw(listed[key])
 
 
 def _change_of_key(store: Store, name: str, tasks_file: Path | None, must_be_found: bool) -> str:
@@ -142,8 +98,10 @@ def _take_in(copy: Path, store: Store) -> list[str]:
             if new.points in (None, typed.points):  # or the comment explains another mark
                 typed = typed._replace(comment=old.comment or new.comment)
             if typed.points != old.points:
-                version = theirs.version_of(there.work, item)
-                version = TO_BE_CHECKED if _is_unasked(mark, item, new) else version
+                # An override of a mark that waits for nobody may be one that was removed here.
+                is_open = item in mark.work.answers or mark.status in ("needs_review", "unreadable")
+                is_asked_for = is_open or new.points == mark.earned(item)
+                version = theirs.version_of(there.work, item) if is_asked_for else TO_BE_CHECKED
             if typed != old:
                 ours.enter(mark.work, item, typed, version)
                 n_taken += 1
@@ -153,12 +111,6 @@ def _take_in(copy: Path, store: Store) -> list[str]:
                 said.append(f"{whose}: kept your {_said(typed)}; the copy has {_said(new)}.")
     ours.save()
     return [f"Taken from {copy}: {n_taken}.", *theirs.warnings, *(f"  {line}" for line in said)]
-
-
-def _is_unasked(mark: Mark, item: str, new: Typed) -> bool:
-    """Whether it overrides a mark that waits for nobody. It may be one that was removed here."""
-    is_open = item in mark.work.answers or mark.status in ("needs_review", "unreadable")
-    return not is_open and new.points != mark.earned(item)
 
 
 def _said(typed: Typed) -> str:

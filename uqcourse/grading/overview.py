@@ -125,7 +125,7 @@ def _scores(texts: dict[Path, str], cache: Path) -> dict[Path | None, Any]:
         from uqcourse.grading.checking import check
         from uqcourse.tasks.engine.catalogue import load_assignments
 
-        for score in check(new, load_assignments()).scores:
+        for score in check(new, load_assignments())[0]:
             statuses = [task["status"] for task in score["tasks"]]
             key = keys[Path(score["notebook"])]
             known[key] = {"points": score["score"] or 0, "statuses": statuses}

@@ -25,11 +25,15 @@ def code(source):
 def read(kit, folder, notebooks, assignments=()):
     """By student: the written answer, the doubts, and the misplaced answers."""
     files = {name: json.dumps({"cells": cells}) for name, cells in notebooks.items()}
-    with read_download(kit.lay(folder, files), load_assignments(assignments)) as (submissions, _):
-        return {
-            work.student.label: (*work.answers.values(), work.doubts, code.misplaced)
-            for work, code in submissions
-        }
+    submissions, _ = read_download(kit.lay(folder, files), load_assignments(assignments))
+    return {
+        work.student.label: (
+            *work.answers.values(),
+            work.doubts,
+            tuple(code.if_wrong | code.if_blank),
+        )
+        for work, code in submissions
+    }
 
 
 @pytest.mark.parametrize("name", assignment_names()[1:])
@@ -51,9 +55,8 @@ def test_a_released_edition_is_known_after_its_text_has_changed(kit, tmp_path, m
     released = " ".join(f"{n:x}" for n in handouts.checksums("".join(c["source"]) for c in cells))
     course = {"exercises/03_calibration.ipynb": json.dumps({"cells": [text("Reworded")]})}
     kit.lay(tmp_path, course | {"released.txt": released})
-    monkeypatch.setattr(handouts, "PACKAGE", tmp_path / "uqcourse")
+    monkeypatch.setattr(handouts, "COURSE", tmp_path)
     monkeypatch.setattr(handouts, "RELEASED_LINES", tmp_path / "released.txt")
-    monkeypatch.setattr(handouts, "_course_handout", handouts._course_handout.__wrapped__)
     assert read(kit, tmp_path / "in", {"a.ipynb": cells}) == {"a": ("", (), ())}
 
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from uqcourse.grading.read import downloads, notebooks, read_download
-from uqcourse.grading.store.marks import Mark
+from uqcourse.grading.work import Mark
 from uqcourse.tasks.engine.catalogue import load_assignments
 
 ATTEMPT = "Week_3_{}_attempt_2026-03-0{}-10-00-00"
@@ -64,6 +64,7 @@ LAYOUTS = {
         ],
         ["Student A_101", "Student B-C_102", "Student D_103"],
     ),
+    "no name of its own": (["1-5 - A - Oct 9, 2025 922 PM.ipynb"], ["A_1"]),
     "one in brightspace": (["w/1-5 - A - Oct 9, 2025 922 PM/a.ipynb"], ["A_1"]),
     "blackboard": (
         [f"{ATTEMPT.format(user, 1)}_x.ipynb" for user in ("a_one", "b2")],
@@ -85,8 +86,8 @@ def zipped(folder, files):
 
 def read(kit, source):
     """Each student's mark before anything is run, and the warnings."""
-    with read_download(source, load_assignments([kit.QUICK])) as (submissions, warnings):
-        return {work.student.label: Mark(work) for work, _ in submissions}, tuple(warnings)
+    submissions, warnings = read_download(source, load_assignments([kit.QUICK]))
+    return {work.student.label: Mark(work) for work, _ in submissions}, tuple(warnings)
 
 
 @pytest.mark.parametrize("pack", [True, False])
@@ -159,7 +160,7 @@ REFUSALS = {
 
 @pytest.mark.parametrize(("text", "reason"), REFUSALS.values(), ids=REFUSALS)
 def test_a_bad_notebook_is_named_and_the_rest_go_on(kit, tmp_path, monkeypatch, text, reason):
-    monkeypatch.setattr(notebooks, "MAX_NOTEBOOK_BYTES", 1_000_000)
+    monkeypatch.setattr(downloads, "MAX_NOTEBOOK_BYTES", 1_000_000)
     entries, _ = read(kit, zipped(tmp_path, {"a.ipynb": text, "b.ipynb": kit.notebook()}))
     assert (entries["a"].status, entries["a"].score) == ("unreadable", None)
     assert reason in entries["a"].for_marker
@@ -177,7 +178,7 @@ def test_entries_that_point_outside_are_refused(kit, tmp_path):
 
 def test_a_link_to_a_classmate_is_refused(kit, tmp_path):
     kit.lay(tmp_path, {"a.ipynb": kit.notebook()})
-    (tmp_path / "b.ipynb").symlink_to("a.ipynb")
+    kit.link(tmp_path / "b.ipynb", "a.ipynb")
     assert "is a link" in read(kit, tmp_path)[0]["b"].for_marker
 
 
@@ -210,7 +211,7 @@ def test_the_later_brightspace_upload_counts(kit, tmp_path, earlier, later):
 def test_environments_are_passed_over(kit, tmp_path, monkeypatch, form):
     monkeypatch.setattr(downloads, "MAX_FILES", 10)
     folders = [".venv/lib", "env/share", "env/Lib", "node_modules/x", "other/site-packages"]
-    files = {f"a/{folder}/{n}.ipynb": "" for folder in folders for n in range(500)}
+    files = {f"a/{folder}/{n}.ipynb": "" for folder in folders for n in range(11)}
     files |= {"a/env/pyvenv.cfg": "", "a/lib/work.ipynb": kit.notebook()}
     source = kit.lay(tmp_path, files) if form == "folder" else zipped(tmp_path, files)
     if form == "own zip":

@@ -12,7 +12,6 @@ import pytest
 
 from uqcourse.cli import main
 from uqcourse.grading.run import confinement
-from uqcourse.grading.run.protocol import Access
 
 confined = pytest.mark.skipif(confinement.obstacle() is not None, reason="no Landlock here")
 ACTS = {
@@ -60,6 +59,11 @@ rules.get_abi_version = lambda: min(newest, {})
 """
 # Ubuntu 22.04 has the first version, Debian 12 the second, and WSL2 on Linux 6.6 the third.
 VERSIONS = {"first": 1, "second": 2, "third": 3, "newest": 99}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shared_servers():
+    """Each grading here starts its own server, which takes the environment that the test sets."""
 
 
 @pytest.fixture(scope="module")
@@ -170,14 +174,16 @@ def test_a_files_attributes_cannot_be_changed_by_the_newer_calls(kit, tmp_path):
 
 
 def readable(path, private=()):
-    return any(path.resolve().is_relative_to(root) for root in confinement.access(private).read)
+    return any(path.resolve().is_relative_to(root) for root in confinement.access(private)[0])
 
 
+@confined
 def test_a_checkouts_solutions_are_not_readable(kit):
     assert readable(confinement.PACKAGE / "metrics.py")
     assert not readable(kit.ROOT / "solutions" / "03_calibration.ipynb")
 
 
+@confined
 def test_a_wheels_solutions_and_private_files_among_packages_are_not_readable(
     kit, tmp_path, monkeypatch
 ):
@@ -202,7 +208,7 @@ def test_without_confinement_nothing_runs_unless_asked(kit, tmp_path, monkeypatc
 
 @confined
 def test_no_code_runs_if_confinement_fails(kit, tmp_path, monkeypatch):
-    monkeypatch.setattr(confinement, "access", lambda _: Access([str(tmp_path / "gone")], []))
+    monkeypatch.setattr(confinement, "access", lambda _: ([str(tmp_path / "gone")], []))
     planted = tmp_path / "planted.txt"
     source = kit.lay(
         tmp_path / "in", {"a.ipynb": kit.notebook(f"open('{planted}', 'w')", kit.MIDDLE)}

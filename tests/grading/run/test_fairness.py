@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from uqcourse.grading.run.limits import charge
-from uqcourse.grading.run.pool import Settings
+from uqcourse.grading.run.protocol import Settings
+from uqcourse.grading.run.server import charge
 
 MIDDLE, LARGEST = "def middle(x):\n    return x.mean()", "def largest(x):\n    return x.max()"
 STUB = "def middle(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
@@ -103,20 +103,45 @@ CLASS = {
     "greedy": ([body("return np.ones(300_000_000).sum()")], 5, "emory"),
     "huge result": ([body("return ['x' * 600] * 8000")], 5, "too large"),
 }
+ONLY_ON_LINUX = {"greedy": "it needs a hard limit on memory", "plots": "it needs a forked server"}
 
 
 @pytest.fixture(scope="module")
 def rows(kit, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fairness")
-    files = {f"{name}.ipynb": kit.notebook(*cells, LARGEST) for name, (cells, *_) in CLASS.items()}
+    names = [name for name in CLASS if kit.IS_LINUX or name not in ONLY_ON_LINUX]
+    files = {f"{name}.ipynb": kit.notebook(*CLASS[name][0], LARGEST) for name in names}
     return kit.grade(kit.lay(folder / "in", files), folder / "out")[0]
 
 
 @pytest.mark.parametrize("name", CLASS)
 def test_the_mark(rows, name):
+    if name not in rows:
+        pytest.skip(ONLY_ON_LINUX[name])
     (_, score, doubt), row = CLASS[name], rows[name]
     assert (row["score"], row["status"]) == (str(score), "needs_review" if doubt else "graded")
     assert doubt in row["notes"]
+
+
+@pytest.mark.parametrize(
+    ("middle", "largest", "is_doubted"),
+    [
+        (body("return x.sum()"), "middle(x) + (x - x.mean()).max()", True),
+        (STUB, "middle(x) + (x - x.mean()).max()", True),
+        (body("return x.sum()"), "centred(x).max() + x.mean()", True),
+        (body("return x.sum()"), "x.max() * ONE", True),
+        (MIDDLE, "middle(x)", False),
+        (body("return x.sum()"), "x.max() + 0 * middle(x)", False),
+    ],
+)
+def test_points_lost_through_an_earlier_step_need_review(
+    kit, tmp_path, middle, largest, is_doubted
+):
+    cells = [middle, "def centred(x): return x - middle(x)", f"def largest(x): return {largest}"]
+    source = kit.lay(tmp_path / "in", {"a.ipynb": kit.notebook(*cells, "ONE = middle(np.ones(2))")})
+    row = kit.grade(source, tmp_path / "out")[0]["a"]
+    assert row["notes"].startswith("largest: It uses `middle`") == is_doubted
+    assert row["status"] == ("needs_review" if is_doubted else "graded")
 
 
 def test_a_rearranged_course_exercise_keeps_its_marks(kit, tmp_path):

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from uqcourse.grading.run.pool import Settings
-from uqcourse.grading.run.protocol import Limits
+from uqcourse.grading.run.protocol import Settings
 from uqcourse.tasks.engine.catalogue import assignment_names, load_assignment
 
 ROOT = Path(__file__).parents[3]
@@ -227,6 +226,8 @@ WRITTEN = {
     "above the question": {REPLY: [KEEP], QUESTION: [text(WORDS), KEEP]},
     "both cells deleted": {REPLY: [], QUESTION: [], LAST: [KEEP, text(WORDS)]},
 }
+# These need a fork, or hard limits on memory and files.
+ONLY_ON_LINUX = ("pool", "executor", "hoarding scratch", "small hoarding", "leaking scratch")
 BRACKETS = {"cell_type": "code", "source": "", "outputs": [{"text": "[1]" * 2_100_000}]}
 FILES = {
     "format 3.ipynb": format_3(notebook({})),
@@ -244,8 +245,9 @@ FILES = {
 def graded(kit, tmp_path_factory):
     folder = tmp_path_factory.mktemp("honest")
     changes = FULL_MARKS | WRITTEN | {name: change for name, (change, _) in DOUBTED.items()}
-    files = {f"{name}.ipynb": notebook(change) for name, change in changes.items()} | FILES
-    settings = Settings(Limits(megabytes=700), jobs=2)
+    names = [name for name in changes if kit.IS_LINUX or name not in ONLY_ON_LINUX]
+    files = {f"{name}.ipynb": notebook(changes[name]) for name in names} | FILES
+    settings = Settings(megabytes=700, jobs=2)
     rows, _ = kit.grade(
         kit.lay(folder / "in", files), folder / "out", assignments=[], settings=settings
     )
@@ -253,7 +255,9 @@ def graded(kit, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", [*FULL_MARKS, "format 3", "brackets"])
-def test_it_gets_full_marks(graded, name):
+def test_it_gets_full_marks(kit, graded, name):
+    if name in ONLY_ON_LINUX and not kit.IS_LINUX:
+        pytest.skip("it needs Linux")
     row = graded[0][name]
     assert (row["status"], row["score"]) == ("graded", row["max_score"]), row["notes"]
     assert graded[1][name] == WORDS
@@ -309,12 +313,17 @@ def ordinary(name, rng, kinds):
     return json.dumps({"cells": cells}), points
 
 
-def test_an_ordinary_class_raises_no_flag(kit, tmp_path):
+@pytest.mark.parametrize(
+    "names",
+    [["01_overconfidence"], pytest.param(assignment_names()[2:], marks=pytest.mark.slow)],
+    ids=["one exercise", "the others"],
+)
+def test_an_ordinary_class_raises_no_flag(kit, tmp_path, names):
     rng = random.Random(0)
     students = {"idle": ["blank"], "lost": ["wrong"], "usual": ["right", "right", "wrong", "blank"]}
     work = {
         f"{name} {student}": ordinary(name, rng, kinds)
-        for name in assignment_names()[1:]
+        for name in names
         if not load_assignment(name).needs
         for student, kinds in students.items()
     }

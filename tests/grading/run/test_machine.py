@@ -9,10 +9,9 @@ import time
 import psutil
 import pytest
 
-from uqcourse.grading.run import limits as machine
-from uqcourse.grading.run.protocol import Limits
+from uqcourse.grading.run.runner import shortage
 
-resource = pytest.importorskip("resource")
+resource = pytest.importorskip("resource", reason="these limits are Linux's")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these limits are Linux's")
 
 
@@ -69,8 +68,7 @@ def test_a_soft_limit_is_lifted(kit, tmp_path):
 
 def test_a_full_disk_is_named(tmp_path):
     (tmp_path / "trial").symlink_to("/dev/full")
-    with pytest.raises(OSError, match=r"cannot be written \(No space left"):
-        machine.check_machine(tmp_path, Limits(), 60)
+    assert "cannot be written (No space left" in shortage(tmp_path)
 
 
 def test_a_lack_of_processes_is_named(tmp_path, monkeypatch):
@@ -78,8 +76,7 @@ def test_a_lack_of_processes_is_named(tmp_path, monkeypatch):
         raise RuntimeError("can't start new thread")
 
     monkeypatch.setattr("threading.Thread.start", refuse)
-    with pytest.raises(OSError, match="ulimit -u"):
-        machine.check_machine(tmp_path, Limits(), 60)
+    assert "ulimit -u" in shortage(tmp_path)
 
 
 @pytest.mark.parametrize("target", ["SIGINT", "SIGTERM", "SIGKILL", "server"])
@@ -97,6 +94,8 @@ def test_a_stopped_run_leaves_nothing(kit, tmp_path, target):
     errors = grader.communicate()[1]
     assert "Traceback" not in errors
     assert ("server that runs notebooks was killed" in errors) == (target == "server")
+    is_interrupted = (grader.returncode, "Interrupted" in errors) == (130, True)
+    assert is_interrupted == (target in ("SIGINT", "SIGTERM"))
     deadline = time.monotonic() + 5
     while any(map(alive, family)) and time.monotonic() < deadline:
         time.sleep(0.02)

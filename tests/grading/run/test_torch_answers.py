@@ -2,7 +2,7 @@
 
 import pytest
 
-from uqcourse.grading.run.pool import Settings
+from uqcourse.grading.run.protocol import Settings
 from uqcourse.tasks.engine.showing import shown
 
 pytestmark = pytest.mark.torch

@@ -1,7 +1,6 @@
 import pytest
 
-from uqcourse.grading.store.marks import Mark, Typed
-from uqcourse.grading.work import Doubt, Item, Outline, Result, Student, Work
+from uqcourse.grading.work import Doubt, Item, Mark, Outline, Result, Student, Typed, Work
 from uqcourse.tasks.engine.judging import Verdict
 
 OUTLINE = Outline("n", "N", (Item("a", "A", 2), Item("b", "B", 3)), (Item("why", "Why?", 1),))

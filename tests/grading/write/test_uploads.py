@@ -3,9 +3,9 @@ from tempfile import mkdtemp
 
 import pytest
 
-from uqcourse.grading.merging import conclude
 from uqcourse.grading.store import Store
 from uqcourse.grading.work import Item, Outline, Result, Student, Work
+from uqcourse.grading.write import write_folder
 from uqcourse.grading.write.uploads import Uploads
 from uqcourse.tasks.engine.judging import Verdict
 
@@ -44,7 +44,7 @@ def fill(folder, data, *students, **options):
     result = Result({"middle": Verdict("passed", ""), "largest": Verdict("failed", "")})
     for student in students:
         store.put(Work(student, QUICK, result=result))
-    graded = conclude(store, ["quick"], uploads.read_gradebook(store.out), uploads, [], True)
+    graded = write_folder(store, ["quick"], uploads.read_gradebook(store.out), uploads)
     if graded.refusal:
         raise ValueError(graded.refusal)
     assert (folder / "export.csv").read_bytes() == data

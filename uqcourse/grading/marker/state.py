@@ -10,10 +10,9 @@ from uqcourse.grading.files import digest, locked
 from uqcourse.grading.merging import merge, require_graded
 from uqcourse.grading.read.tables import number
 from uqcourse.grading.store import KEPT, Store
-from uqcourse.grading.store.marks import Mark, Typed
 from uqcourse.grading.store.migration import open_store
 from uqcourse.grading.store.sheets import Sheets, points_in
-from uqcourse.grading.work import TOTAL, Item, Work
+from uqcourse.grading.work import TOTAL, Item, Mark, Typed, Work
 
 SHARES = [(part, parts) for parts in range(1, 7) for part in range(parts)]
 MOVES = ("ask", "take_share", "hide", "go", "move", "next_waiting", "resume", "finish")
@@ -49,7 +48,7 @@ class State:
         self.news: list[str] = []
         self.halt = ""  # why a step was not saved; keys do nothing until the marker has read it
         self._comments: dict[str, list[str]] = defaultdict(list)
-        self._read()
+        self.questions = _questions(self._sheets().marks())
         if not self.questions:
             raise ValueError(f"{out} holds nothing to mark.")
         self.ask(next(iter(list(filter(self.n_waiting, self.questions)) or self.questions)))
@@ -61,6 +60,7 @@ class State:
         self.news = []
         try:
             if action in MOVES:
+                self.questions = _questions(self._sheets().marks())
                 getattr(self, action)(*arguments)
             elif action in EDITS and self.answer:
                 getattr(self, action)(self.answer, *arguments)
@@ -107,7 +107,6 @@ class State:
     def ask(self, title: str) -> None:
         """Opens a question, at its first answer that waits."""
         self.question = title
-        self._read()
         self.answer = next(iter([a for a in self.pile() if a.is_waiting] or self.pile()), None)
 
     def take_share(self, share: str) -> None:
@@ -122,18 +121,16 @@ class State:
     def go(self, answer_id: str, question: str | None = None) -> None:
         """Opens an answer."""
         self.question = question or self.question
-        self._read()
         answers = self.questions.get(self.question, [])
         self.answer = next((each for each in answers if each.id == answer_id), None)
 
     def move(self, step: int) -> None:
         """Opens the next or the previous answer."""
         if pile := self.pile():
-            self.go(pile[(self._position() + step) % len(pile)].id)
+            self.answer = pile[(self._position() + step) % len(pile)]
 
     def next_waiting(self) -> None:
         """Opens the next answer that waits, or says what is left."""
-        self._read()
         pile, after = self.pile(), self._position() + 1
         if waiting := [each for each in pile[after:] + pile[:after] if each.is_waiting]:
             self.answer = waiting[0]
@@ -196,7 +193,7 @@ class State:
                 given = number(theirs.points) or "no mark"
                 raise ValueError(f"Not saved: another marker has changed this, and gave {given}.")
             sheets.enter(work, item, typed, "" if confirms else sheets.version_of(work, item))
-            self.questions = _questions(sheets.save(with_backup=False))
+            self.questions = _questions(sheets.save(backup=False))
             for sheet in sheets.both.values():
                 if not sheet.lost:  # which is left for `merge` to report
                     sheet.remember()
@@ -209,9 +206,6 @@ class State:
         if stamp != self._stamp:
             self._store, self._stamp = Store(self.out), stamp
         return Sheets(self._store)
-
-    def _read(self) -> None:
-        self.questions = _questions(self._sheets().marks())
 
     def _position(self) -> int:
         ids = [answer.id for answer in self.pile()]

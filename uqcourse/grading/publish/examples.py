@@ -31,7 +31,8 @@ def public_tasks(assignment: Assignment) -> list[Public]:
     """What students may know of each task."""
     with assignment.at_home():
         drawn = {task.name: _drawn_examples(task) for task in assignment.tasks}
-    if _reads_private_files(assignment):  # the inputs may be rows of one
+    private = assignment.home.used - {*assignment.data_files.values()} if assignment.home else ()
+    if any(path.suffix != ".py" for path in private):  # the inputs may be rows of one
         drawn = {name: [case for case in cases if not case] for name, cases in drawn.items()}
     examples = drawn | dict(assignment.examples)
     with assignment.at_home():
@@ -84,11 +85,6 @@ def what_repeats(task: Task) -> str:
     if all(map(all, results)) and len(set(map(tuple, results))) <= LEARNT_SEEDS:
         return f"different results ({len(set().union(*results))})"
     return ""
-
-
-def _reads_private_files(assignment: Assignment) -> bool:
-    used = assignment.home.used if assignment.home else set()
-    return any(path.suffix != ".py" for path in used - set(assignment.data_files.values()))
 
 
 def _drawn_examples(task: Task) -> list[Case]:

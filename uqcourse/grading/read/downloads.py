@@ -18,6 +18,7 @@ from typing import IO, NamedTuple
 from uqcourse.grading.read.notebooks import Notebook, read_notebook
 
 MAX_FILES = 100_000
+MAX_NOTEBOOK_BYTES = 100_000_000
 MAX_DEPTH_FOLDERS = 16
 MAX_STUDENT_ZIP_BYTES = 500_000_000
 MAX_STUDENT_ZIP_ENTRIES = 200_000  # a Python environment alone may have 50,000
@@ -27,7 +28,8 @@ NOTEBOOK_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(cells|nbformat\w*)"\s*:'
 DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError)
 MACHINE_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
 DOCUMENT_SUFFIXES = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".md", ".txt", ".html")
-USED_SUFFIXES = (".ipynb", ".py", *DOCUMENT_SUFFIXES)
+USED = (".ipynb", ".py", *DOCUMENT_SUFFIXES)  # of the files in a student's own zip
+LINK = "is a link, which may point anywhere"
 LITTER = ("__MACOSX", "__pycache__", "node_modules", "site-packages")
 # A Python environment, whatever it is called, holds one of the first and some of the second.
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
@@ -42,6 +44,9 @@ class File(NamedTuple):
     saved: str  # such as "2026-03-01 10:00:00"
     open: Callable[[], IO[bytes]]
     refusal: str = ""
+    is_notebook: bool = False  # by its name or its start; `unpacked` finds that out
+    late: bool = False
+    attempt: int = 0  # larger is later; 0 where the platform does not say
 
     @property
     def name(self) -> str:
@@ -59,30 +64,29 @@ class File(NamedTuple):
             return stream.read(n_bytes)
         return b""
 
-    def is_notebook(self) -> bool:
-        """Whether its name or its start is that of a notebook."""
-        return self.suffix == ".ipynb" or bool(NOTEBOOK_START.match(self.head()))
-
     def notebook(self) -> Notebook:
         """Reads it as a notebook, or raises ValueError."""
         with self._opened() as stream:
-            return read_notebook(stream, self.size)
+            if self.size > MAX_NOTEBOOK_BYTES:
+                raise ValueError(f"larger than {MAX_NOTEBOOK_BYTES // 10**6} MB; clear its outputs")
+            return read_notebook(stream.read(self.size))
 
-    def unzipped(self) -> list["File"]:
-        """What may hold answers in a student's own zip, or the zip with a refusal."""
-        if self.refusal or self.suffix != ".zip":
-            return []
+    def unpacked(self) -> list["File"]:
+        """The file itself, or what may hold answers in it, if it is a zip with notebooks."""
 
         def reopen(name: tuple[str, ...]) -> IO[bytes]:  # so that only one zip stays in memory
             return _zipped(self)[name].open()
 
         try:
-            return [
-                file._replace(parts=(*self.parts, *name), open=partial(reopen, name))
-                for name, file in _zipped(self).items()
-            ]
+            inside = _zipped(self) if self.suffix == ".zip" and not self.refusal else {}
         except ValueError as error:
-            return [self._replace(refusal=f"cannot be unpacked: {error}")]
+            return [self._replace(refusal=f"cannot be unpacked: {error}", is_notebook=True)]
+        if any(file.refusal or file.is_notebook for file in inside.values()):
+            return [
+                inside[n]._replace(parts=self.parts + n, open=partial(reopen, n)) for n in inside
+            ]
+        is_notebook = self.suffix == ".ipynb" or bool(NOTEBOOK_START.match(self.head()))
+        return [self._replace(is_notebook=is_notebook)]
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:
@@ -108,33 +112,23 @@ def _zipped(file: File) -> dict[tuple[str, ...], File]:
         data = stream.read(file.size)
         if data.count(ZIP_ENTRY_MARK) > MAX_STUDENT_ZIP_ENTRIES:  # ZipFile would list them all
             raise ValueError(f"over {MAX_STUDENT_ZIP_ENTRIES:,} entries")
-        inside = list(_in_archive(zipfile.ZipFile(io.BytesIO(data))))
-    return {each.parts: each for each in inside if each.suffix in USED_SUFFIXES}
+        used = [f for f in _in_archive(zipfile.ZipFile(io.BytesIO(data))) if f.suffix in USED]
+    return {each.parts: each._replace(is_notebook=each.suffix == ".ipynb") for each in used}
 
 
-@contextmanager
-def files_in(source: Path) -> Iterator[list[File]]:
+def files_in(source: Path) -> list[File]:
     """The files of a zip or a folder, or the one file that was named."""
     if not source.exists():
         raise ValueError(f"{source} does not exist.")
-    if source.is_dir():
-        yield _limited(source, _in_folder(source, ()))
-    elif source.suffix.lower() != ".zip" and not zipfile.is_zipfile(source):
-        yield [_on_disk(source.resolve(), (source.name,))]
-    elif source.stat().st_size > MAX_DOWNLOAD_BYTES:
+    if source.is_file() and source.suffix.lower() != ".zip" and not zipfile.is_zipfile(source):
+        return [on_disk(source.resolve(), (source.name,))]
+    if source.stat().st_size > MAX_DOWNLOAD_BYTES:
         raise ValueError(f"{source} is over {MAX_DOWNLOAD_BYTES // 10**9} GB. Unpack it first.")
-    else:
-        try:
-            archive = zipfile.ZipFile(source)
-        except zipfile.BadZipFile as error:
-            raise ValueError(f"{source} is damaged ({error}). Download it again.") from None
-        with archive:
-            yield _limited(source, _in_archive(archive))
-
-
-def _limited(source: Path, found: Iterator[File]) -> list[File]:
-    files = list(islice(found, MAX_FILES + 1))
-    if len(files) > MAX_FILES:
+    try:  # the zip is closed when its last File is gone
+        found = _in_folder(source, ()) if source.is_dir() else _in_archive(zipfile.ZipFile(source))
+    except zipfile.BadZipFile as error:
+        raise ValueError(f"{source} is damaged ({error}). Download it again.") from None
+    if len(files := list(islice(found, MAX_FILES + 1))) > MAX_FILES:
         raise ValueError(f"{source} holds over {MAX_FILES:,} files. Is it the right one?")
     return sorted(files, key=lambda file: file.parts)
 
@@ -151,23 +145,22 @@ def _in_folder(folder: Path, above: tuple[str, ...]) -> Iterator[File]:
         parts = (*above, path.name.encode(errors="replace").decode())
         if _is_litter(path.name, is_environment):
             continue
-        if path.is_symlink():
-            yield _on_disk(path, parts)._replace(refusal="is a link, which may point anywhere")
-        elif path.is_file():
-            yield _on_disk(path, parts)
-        elif not path.is_dir():
-            continue
-        elif len(parts) < MAX_DEPTH_FOLDERS and os.access(path, os.R_OK | os.X_OK):
+        if path.is_symlink() or path.is_file():
+            yield on_disk(path, parts, LINK if path.is_symlink() else "")
+        elif (
+            path.is_dir() and len(parts) < MAX_DEPTH_FOLDERS and os.access(path, os.R_OK | os.X_OK)
+        ):
             yield from _in_folder(path, parts)
-        else:
-            yield _on_disk(path, parts)._replace(refusal="is nested too deeply, or may not be read")
+        elif path.is_dir():
+            yield on_disk(path, parts, "is nested too deeply, or may not be read")
 
 
-def _on_disk(path: Path, parts: tuple[str, ...]) -> File:
+def on_disk(path: Path, parts: tuple[str, ...] = (), refusal: str = "") -> File:
+    """The file at a path. `parts` is its path within the download, if it is in one."""
     facts = path.lstat()
     # Windows cannot convert a time that is near 1970.
     saved = datetime.fromtimestamp(max(facts.st_mtime, 10**6)).isoformat(" ", "seconds")
-    return File(parts, facts.st_size, saved, lambda: path.open("rb"))
+    return File(parts, facts.st_size, saved, lambda: path.open("rb"), refusal)
 
 
 def _in_archive(archive: zipfile.ZipFile) -> Iterator[File]:
@@ -185,7 +178,7 @@ def _in_archive(archive: zipfile.ZipFile) -> Iterator[File]:
         if ".." in parts or re.match(r"/|[A-Za-z]:/", name):
             refusal = "points outside its folder"
         elif stat.S_ISLNK(entry.external_attr >> 16):
-            refusal = "is a link, which may point anywhere"
+            refusal = LINK
         elif entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             refusal = "is packed in an unusual way"  # which could not be unpacked a bit at a time
         saved = "{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*entry.date_time)

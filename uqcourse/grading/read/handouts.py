@@ -4,14 +4,14 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from uqcourse.grading.files import PACKAGE
-from uqcourse.grading.read.notebooks import Cell, Notebook, read_notebook
+from uqcourse.grading.read.notebooks import Cell, Notebook, cut_short
 from uqcourse.grading.work import OwnCell
 from uqcourse.tasks import Assignment
+from uqcourse.working_copy.editions import COURSE, cell_texts
 
 PLACEHOLDER = "YOUR ANSWER HERE"
 # Students may still hold these: the checksums of the lines of each released edition's exercises.
@@ -36,7 +36,9 @@ class Addition(NamedTuple):
 
 def handout_of(assignment: Assignment, sample: Sequence[set[str]]) -> Handout:
     """The course's own exercise, if it is one, and the cells that a sample of the class shares."""
-    known = _course_handout(assignment.name)
+    known = checksums(cell_texts(COURSE / "exercises" / f"{assignment.name}.ipynb") or ())
+    if known:
+        known |= {int(word, 16) for word in RELEASED_LINES.read_text("ascii").split()}
     share, n_students = SHARED_BESIDE_COURSE if known else SHARED
     counts = Counter(text for cells in sample for text in cells)
     enough = max(share * len(sample), n_students)
@@ -56,8 +58,7 @@ def additions(notebook: Notebook, assignment: Assignment, handout: Handout) -> l
     for number, (cell, item) in enumerate(zip(notebook.cells, items, strict=True), 1):
         lines = cell.source.replace(PLACEHOLDER, "").splitlines()
         added = [line for line in lines if not line.strip() or _checksum(line) not in handout]
-        text = "\n".join(added).strip()
-        if text:
+        if text := "\n".join(added).strip():
             found.append(Addition(number, cell, text, item, at_end=number > last))
     return found
 
@@ -70,8 +71,7 @@ def own_cells(
     for number, cell in enumerate(notebook.cells, 1):
         defines = _item_in(cell, assignment) if cell.kind == "code" else None
         if defines or number in items:
-            source = cell.source[:MAX_SHOWN_CHARACTERS]
-            source += "\n[cut short: see the notebook]" if source != cell.source else ""
+            source = cut_short(cell.source, MAX_SHOWN_CHARACTERS)
             cells.append(OwnCell(number, cell.kind, defines or items[number], source))
     return tuple(cells[:MAX_SHOWN_CELLS])
 
@@ -109,26 +109,6 @@ def _item_in(cell: Cell, assignment: Assignment) -> str | None:
     defined = re.findall(r"(?m)^def +(\w+)", cell.source) if cell.kind == "code" else []
     names = [task.name for task in assignment.tasks]
     return next((name for name in names if name in cell.names or name in defined), None)
-
-
-def course_exercise(name: str) -> Path | None:
-    """The path of one of the course's exercise notebooks, if there is one by this name."""
-    # A wheel carries the notebooks inside the package; in a checkout they lie beside it.
-    paths = [
-        place / "exercises" / f"{name}.ipynb" for place in (PACKAGE / "course", PACKAGE.parent)
-    ]
-    return next(filter(Path.is_file, paths), None)
-
-
-@cache
-def _course_handout(name: str) -> Handout:
-    path = course_exercise(name)
-    if path is None:
-        return frozenset()
-    with path.open("rb") as stream:
-        cells = read_notebook(stream, path.stat().st_size).cells
-    released = {int(word, 16) for word in RELEASED_LINES.read_text("ascii").split()}
-    return checksums(cell.source for cell in cells) | released
 
 
 @lru_cache(maxsize=4_096)  # most lines are the same for the whole class

@@ -3,13 +3,13 @@
 import ast
 import inspect
 import re
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from itertools import takewhile
 
 from uqcourse._internal.notes import TONES
 from uqcourse.grading.read.handouts import PLACEHOLDER, Addition, Handout, asks, is_heading
-from uqcourse.grading.read.notebooks import DEFINITION, Cell, Notebook, answers_in, parsed
-from uqcourse.grading.work import MisplacedAnswer
+from uqcourse.grading.read.notebooks import DEFINITION, Cell, Notebook, answers_in, cut_short
 from uqcourse.tasks import Assignment, Task, Written
 
 MAX_ANSWER_CHARACTERS = 10_000
@@ -25,33 +25,31 @@ LONE_LETTER = r"(?i)(?<!\w)(?<!\w['\u2019.])(?!a +(?!is\b|because\b|since\b)\w)(
 
 def misplaced_answers(
     notebook: Notebook, assignment: Assignment, added: Sequence[Addition], handout: Handout
-) -> Iterator[MisplacedAnswer]:
-    """What the student added to a notebook that may answer a task, and is not marked."""
-    for each in added:
-        if each.cell.kind != "code":
-            yield from defined_in(f"text cell {each.number}", each.cell.source, notebook)
-        # Without the handout, a question cannot be told from an answer.
-        for task in assignment.tasks if handout or each.cell.kind == "code" else ():
-            if _may_answer(each, task):
-                text = f"Cell {each.number} may hold the answer, outside the function."
-                # Beside a choice that was made, a letter is more likely to be its explanation.
-                yield MisplacedAnswer(task.name, text, only_if_unanswered=bool(task.options))
+) -> tuple[dict[str, str], dict[str, str]]:
+    """By task, the strong and the weak signs of an answer in the notebook that is not marked."""
+    if_wrong, if_blank = dict[str, str](), dict[str, str]()
     # Cells that were run out of order, or deleted, may have left the kernel in another state.
     counts = [cell.execution_count for cell in notebook.cells if cell.execution_count]
     for number, cell in enumerate(notebook.cells, 1):
         check = re.fullmatch(r"""exercise\.check\(["']?(\w+)["']?\)""", cell.source.strip())
         if check and cell.shown[:1] == TONES["good"][0] and counts != [*range(1, len(counts) + 1)]:
-            text = f"The output saved in cell {number} shows that it once passed."
-            yield MisplacedAnswer(check[1], text, only_if_unanswered=False)
+            if_wrong[check[1]] = f"The output saved in cell {number} shows that it once passed."
+    for each in added:
+        # Without the handout, a question cannot be told from an answer.
+        for task in assignment.tasks if handout or each.cell.kind == "code" else ():
+            if _may_answer(each, task):
+                # Beside a choice that was made, a letter is more likely to be its explanation.
+                signs = if_blank if task.options else if_wrong
+                signs[task.name] = f"Cell {each.number} may hold the answer, outside the function."
+        if each.cell.kind != "code":
+            if_wrong |= defined_in(f"text cell {each.number}", each.cell.source, notebook)
+    return if_wrong, if_blank
 
 
-def defined_in(
-    place: str, text: str, notebook: Notebook, only_if_unanswered: bool = False
-) -> Iterator[MisplacedAnswer]:
-    """The functions in a text that differ from those in the notebook's code."""
-    for name, _ in sorted(answers_in(text) - notebook.answered):
-        text = f"It is defined in {place}, which is not run."
-        yield MisplacedAnswer(name, text, only_if_unanswered)
+def defined_in(place: str, text: str, notebook: Notebook) -> dict[str, str]:
+    """A remark for each function in a text that differs from those in the notebook's code."""
+    names = sorted(name for name, _ in answers_in(text) - notebook.answered)
+    return dict.fromkeys(names, f"It is defined in {place}, which is not run.")
 
 
 def _may_answer(added: Addition, task: Task) -> bool:
@@ -76,35 +74,31 @@ def _may_answer(added: Addition, task: Task) -> bool:
     return bool(re.search(r"(?m)^[#` \t]*return\b", text) or (computes and not is_trial))
 
 
-def written_answer(
-    written: Written,
-    notebook: Notebook,
-    added: Sequence[Addition],
-    handout: Handout,
-    questions: Sequence[Written],
-) -> str | None:
-    """The answer's cell with the prose that may belong to it; None if it has no place at all."""
-    in_place = answer_cells(written, notebook.cells)
-    parts = [cell.source.replace(PLACEHOLDER, "").strip() for cell in in_place]
-    # Without the handout, a question cannot be told from an answer: it is shown only for a blank.
-    added = [each for each in added if each.cell not in in_place and (handout or not any(parts))]
-    parts += [_prose(each, written) for each in added if each.item == written.name]
-    is_empty, is_short = not any(parts), not _is_sentence(" ".join(parts))  # as "See below" is
-    taken = [cell for other in questions for cell in answer_cells(other, notebook.cells)[:1]]
-    for each in added:
-        if each.item == written.name or not (each.at_end or (handout and is_short)):
-            continue
-        prose = _prose(each, written)
-        is_numbered = is_short and bool(NUMBERED.search(prose))
-        if each.cell in taken:  # another answer's cell may hold this one too, but numbers them
-            is_shown = is_empty and is_numbered
-        else:
-            is_shown = _is_sentence(prose) or is_numbered or (is_short and each.at_end)
-        parts += [f"[cell {each.number}] {prose}"] if prose and is_shown else []
-    text = "\n\n".join(dict.fromkeys(filter(None, parts)))
-    if len(text) > MAX_ANSWER_CHARACTERS:
-        return f"{text[:MAX_ANSWER_CHARACTERS]}\n[cut short: see the notebook]"
-    return text if text or in_place else None
+def written_answers(
+    notebook: Notebook, assignment: Assignment, added: Sequence[Addition], handout: Handout
+) -> dict[str, str | None]:
+    """Each answer's cell with the prose that may belong to it; None if it has no place at all."""
+    places = {written: answer_cells(written, notebook.cells) for written in assignment.written}
+    taken, answers = [cell for cells in places.values() for cell in cells[:1]], {}
+    for written, in_place in places.items():
+        parts = [cell.source.replace(PLACEHOLDER, "").strip() for cell in in_place]
+        # Without the handout, a question cannot be told from an answer: it is shown for a blank.
+        rest = [each for each in added if each.cell not in in_place and (handout or not any(parts))]
+        parts += [_prose(each, written) for each in rest if each.item == written.name]
+        is_empty, is_short = not any(parts), not _is_sentence(" ".join(parts))  # as "See below" is
+        for each in rest:
+            if each.item == written.name or not (each.at_end or (handout and is_short)):
+                continue
+            prose = _prose(each, written)
+            is_numbered = is_short and bool(NUMBERED.search(prose))
+            if each.cell in taken:  # another answer's cell may hold this one too, but numbers them
+                is_shown = is_empty and is_numbered
+            else:
+                is_shown = _is_sentence(prose) or is_numbered or (is_short and each.at_end)
+            parts += [f"[cell {each.number}] {prose}"] if prose and is_shown else []
+        text = cut_short("\n\n".join(dict.fromkeys(filter(None, parts))), MAX_ANSWER_CHARACTERS)
+        answers[written.name] = text if text or in_place else None
+    return answers
 
 
 def answer_cells(written: Written, cells: list[Cell]) -> list[Cell]:
@@ -125,8 +119,7 @@ def answer_cells(written: Written, cells: list[Cell]) -> list[Cell]:
 def _is_text(cell: Cell) -> bool:
     if cell.kind != "code":
         return not is_heading(cell) or bool(OWN_HEADING.match(cell.source))
-    module = parsed(cell.source)
-    if module is None:
+    if (module := _parsed(cell.source)) is None:
         return not CODE_LINE.search(cell.source)
     return all(isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant) for s in module.body)
 
@@ -140,8 +133,7 @@ def _prose(added: Addition, written: Written) -> str:
     # A function's added lines are not Python without its first line, which was handed out.
     text = added.cell.source if DEFINITION.search(added.cell.source) else added.text
     text = re.sub(r"(?m)^[%!]+\w.*", "", text).strip()  # such as %%markdown
-    module = parsed(text)
-    if module is None:
+    if (module := _parsed(text)) is None:
         return "" if CODE_LINE.search(text) else text
     # What a task's function says is about its code, and so is any docstring.
     task = None if added.item == written.name else added.item
@@ -152,6 +144,14 @@ def _prose(added: Addition, written: Written) -> str:
     strings = [node.value for node in constants if isinstance(node.value, str)]
     prose = "\n".join(re.findall(r"(?m)^#+ *(.*)", text) + strings).strip()
     return prose if _is_sentence(prose, n_words=3) else ""  # fewer are a label or a name
+
+
+def _parsed(source: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def _is_sentence(text: str, n_words: int = SENTENCE_WORDS) -> bool:

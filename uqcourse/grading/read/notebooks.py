@@ -1,17 +1,12 @@
 """Read a saved notebook without running it: its cells, and which assignment it is."""
 
-import ast
 import json
 import re
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from uqcourse.tasks import Assignment
 
-MAX_NOTEBOOK_BYTES = 100_000_000
 MAX_CONTAINERS = 2_000_000  # parsed, a list or an object takes many times its size in the file
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 500_000
@@ -32,21 +27,15 @@ class Cell(NamedTuple):
     shown: str  # how its saved output starts
 
 
-@dataclass(frozen=True)
 class Notebook:
-    """The cells of a saved notebook."""
+    """The cells of a saved notebook. `code` has a text for each, so they keep their numbers."""
 
-    cells: list[Cell]
-
-    @cached_property
-    def code(self) -> list[str]:
-        """One text for each cell, so that cells keep their numbers."""
-        return [cell.source if cell.kind == "code" else "" for cell in self.cells]
-
-    @cached_property
-    def answered(self) -> set[tuple[str, str]]:
-        """The functions in its code, as `answers_in` gives them."""
-        return answers_in("\n".join(self.code))
+    def __init__(self, cells: list[Cell]) -> None:
+        self.cells = cells
+        self.code = [cell.source if cell.kind == "code" else "" for cell in cells]
+        if sum(map(len, self.code)) > MAX_CODE_CHARACTERS:
+            raise ValueError(f"has over {MAX_CODE_CHARACTERS:,} characters of code")
+        self.answered = answers_in("\n".join(self.code))
 
     def assignment(self, candidates: Sequence[Assignment]) -> Assignment | None:
         """The candidate that the code has most of. File names and metadata play no part."""
@@ -54,39 +43,29 @@ class Notebook:
         defined = set(re.findall(r"\bdef +(\w+)", text))
         opened = re.findall(r"""\bExercise\(\s*["']([^"'\n]{1,200}?)(?:\.py)?["']""", text)
 
-        def evidence(assignment: Assignment) -> int:
-            return opened.count(assignment.name) + len(defined & _task_names(assignment))
+        def evidence(candidate: Assignment) -> int:
+            return opened.count(candidate.name) + sum(t.name in defined for t in candidate.tasks)
 
         return max(filter(evidence, candidates), key=evidence, default=None)
 
     def looks_blank(self, assignment: Assignment) -> bool:
         """Whether every task's function is missing or still a stub."""
-        return _task_names(assignment).isdisjoint(name for name, _ in self.answered)
+        return dict(self.answered).keys().isdisjoint(task.name for task in assignment.tasks)
 
 
 def answers_in(text: str) -> set[tuple[str, str]]:
     """The name and the body, less its white space, of each function that is more than a stub."""
-    return {
-        (name, "".join(body.split()))
-        for name, body in DEFINITION.findall(text)
-        if not STUB_BODY.fullmatch(body)
-    }
+    found = DEFINITION.findall(text)
+    return {(name, "".join(body.split())) for name, body in found if not STUB_BODY.fullmatch(body)}
 
 
-def parsed(source: str) -> ast.Module | None:
-    """The code's syntax tree, or None if it is not Python."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+def cut_short(text: str, n_characters: int) -> str:
+    """The text, or its start and a remark that there is more."""
+    return text[:n_characters] + "\n[cut short: see the notebook]" * (len(text) > n_characters)
 
 
-def read_notebook(stream: IO[bytes], size: int) -> Notebook:
+def read_notebook(data: bytes) -> Notebook:
     """Reads a notebook as plain JSON, since nbformat refuses repeated ids and lost metadata."""
-    if size > MAX_NOTEBOOK_BYTES:
-        raise ValueError(f"larger than {MAX_NOTEBOOK_BYTES // 10**6} MB; clear its outputs")
-    data = stream.read(size)
     if _brackets(data) > MAX_CONTAINERS and _brackets(JSON_STRING.sub(b"", data)) > MAX_CONTAINERS:
         raise ValueError(f"holds over {MAX_CONTAINERS:,} lists and objects; clear its outputs")
     try:
@@ -95,17 +74,12 @@ def read_notebook(stream: IO[bytes], size: int) -> Notebook:
         raise ValueError("nested too deeply to be a notebook") from None
     except ValueError as error:
         raise ValueError(f"not valid JSON ({error})") from None
-    cells = _field(document, "cells")
-    if cells is None:
-        cells = _field(document, "worksheets", 0, "cells")  # format 3
+    cells = _field(document, "worksheets", 0, "cells") or _field(document, "cells")  # format 3 or 4
     if not isinstance(cells, list):
         raise ValueError("not a notebook: it has no list of cells")
     if len(cells) > MAX_CELLS:
         raise ValueError(f"has over {MAX_CELLS:,} cells")
-    notebook = Notebook([_cell(cell) for cell in cells])
-    if sum(map(len, notebook.code)) > MAX_CODE_CHARACTERS:
-        raise ValueError(f"has over {MAX_CODE_CHARACTERS:,} characters of code")
-    return notebook
+    return Notebook([_cell(cell) for cell in cells])
 
 
 def _cell(cell: Any) -> Cell:
@@ -146,7 +120,3 @@ def _field(value: Any, *path: str | int) -> Any:
 
 def _brackets(data: bytes) -> int:
     return data.count(b"[") + data.count(b"{")
-
-
-def _task_names(assignment: Assignment) -> set[str]:
-    return {task.name for task in assignment.tasks}

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import product
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -25,7 +26,6 @@ NUMBERED_GROUP = re.compile(
 MOODLE = re.compile(r"(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_(?:[a-z]+_?)?")
 BLACKBOARD = re.compile(r"(?P<name>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})_?")
 BRIGHTSPACE = re.compile(r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<date>[^/]*?\d{4}[^/]*?)(?: - |$)")
-BRIGHTSPACE_DATE = re.compile(r"(?P<day>.+) (?P<time>\d{1,4})(?P<half> [AP]M)?")
 BRIGHTSPACE_DAYS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%Y-%m-%d")
 PLATFORMS = (MOODLE, BLACKBOARD, BRIGHTSPACE, CANVAS)
 RECEIPT = re.compile(r"[^:\n]+: .* \((.+)\)\s*\n")  # "Name: Student A (username)"
@@ -39,37 +39,20 @@ class Owner(NamedTuple):
     attempt: int = 0
 
 
-class Upload(NamedTuple):
-    """One file of a student's."""
-
-    file: File
-    is_notebook: bool
-    late: bool = False
-    attempt: int = 0  # larger is later; 0 where the platform does not say
-
-    @property
-    def own_name(self) -> PurePosixPath:
-        """The file's name as the student gave it. Blackboard's receipts have only a suffix."""
-        name = self.file.parts[-1]
-        return PurePosixPath(name.removeprefix(_platform_prefix(name)))
-
-
-def uploads_in(file: File) -> list[Upload]:
-    """The file itself, or what is in it if it is a zip with notebooks."""
-    inside = file.unzipped()
-    if any(each.refusal or each.suffix == ".ipynb" for each in inside):
-        return [Upload(each, each.suffix in (".ipynb", ".zip")) for each in inside]
-    return [Upload(file, file.is_notebook())]
+def own_name(file: File) -> PurePosixPath:
+    """The file's name as the student gave it. Blackboard's receipts have only a suffix."""
+    return PurePosixPath(file.parts[-1].removeprefix(_platform_prefix(file.parts[-1])))
 
 
 def by_student(
     files: Sequence[File], flatten_one_folder: bool
-) -> tuple[dict[Student, list[Upload]], list[File]]:
+) -> tuple[dict[Student, list[File]], list[File]]:
     """Each student's uploads, and the refused files that are nobody's."""
-    uploads = [(file, upload) for file in files for upload in uploads_in(file)]
+    uploads = [(file, upload) for file in files for upload in file.unpacked()]
     notebooks = [file.parts for file, upload in uploads if upload.is_notebook and not file.refusal]
     wrapper, usernames = _wrapper(notebooks, flatten_one_folder), _blackboard_usernames(files)
     stems = {PurePosixPath(parts[-1]).stem for parts in notebooks}
+    is_alone = len(notebooks) == 1 and not _platform_prefix(notebooks[0][-1])
     students, refused = defaultdict(list), []
     for file, upload in uploads:
         parts = file.parts
@@ -77,8 +60,7 @@ def by_student(
             parts = parts[len(wrapper) :]
         top, *below = [part for part in parts if part != ".."] or [".."]
         stem = PurePosixPath(top).stem
-        owner = by_platform(top, bool(below), usernames)
-        if owner:
+        if owner := by_platform(top, bool(below), usernames):
             students[owner.student].append(upload._replace(late=owner.late, attempt=owner.attempt))
         elif file.refusal and (not upload.is_notebook or parts[0] == ".."):
             refused.append(file)
@@ -86,7 +68,7 @@ def by_student(
             students[Student(top)].append(upload)
         elif upload.is_notebook or stem in stems or (file.suffix == ".py" and not notebooks):
             students[Student(stem)].append(upload)
-        elif len(notebooks) == 1 and notebooks[0][:-1] == file.parts[:-1]:  # beside the only one
+        elif is_alone and notebooks[0][:-1] == file.parts[:-1]:
             students[Student(PurePosixPath(notebooks[0][-1]).stem)].append(upload)
         elif file.suffix == ".py":
             refused.append(file._replace(refusal="is not a notebook, nor named like one"))
@@ -117,18 +99,13 @@ def by_platform(
 
 
 def _platform_prefix(name: str) -> str:
-    matches = [pattern.match(name) for pattern in PLATFORMS]
-    return next((match[0] for match in matches if match), "")
+    return next((match[0] for pattern in PLATFORMS if (match := pattern.match(name))), "")
 
 
 def _brightspace_minute(date: str) -> int:
     """From "Oct 9, 2025 922 PM"; 0 if the date is in another language."""
-    match = BRIGHTSPACE_DATE.fullmatch(date.replace(",", ""))
-    if not match:
-        return 0
-    text = f"{match['day']} {match['time']:0>4}{match['half'] or ''}"
-    clock = "%I%M %p" if match["half"] else "%H%M"
-    for day in BRIGHTSPACE_DAYS:
+    text = re.sub(r"\d+(?=( [AP]M)?$)", lambda time: time[0].zfill(4), date.replace(",", ""))
+    for day, clock in product(BRIGHTSPACE_DAYS, ("%I%M %p", "%H%M")):
         with suppress(ValueError):
             return int(datetime.strptime(text, f"{day} {clock}").strftime("%Y%m%d%H%M"))
     return 0
@@ -148,8 +125,7 @@ def _wrapper(notebooks: Sequence[tuple[str, ...]], flatten: bool) -> tuple[str, 
 
 def _blackboard_usernames(files: Sequence[File]) -> dict[str, str]:
     """Splits `assignment_username`, where both may hold underscores."""
-    tried = ((BLACKBOARD.match(part), file) for file in files for part in file.parts)
-    matches = [(match, file) for match, file in tried if match]
+    matches = [(m, file) for file in files for part in file.parts if (m := BLACKBOARD.match(part))]
     names = sorted({match["name"] for match, _ in matches})
     title = os.path.commonprefix(names).rfind("_") + 1  # noqa: RUF071
     usernames = {name: name[title:] for name in names}

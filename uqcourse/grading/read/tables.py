@@ -3,9 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
@@ -16,58 +15,64 @@ BOM = "\ufeff"  # without it, Excel takes UTF-8 for the local code page
 FORMULA = re.compile(r"^(?=\s*[=+\-@])|(?<=[;\t\r\n])(?=[ \"]*(?:=|[+\-@]\S))")
 
 
-@dataclass(frozen=True)
-class CsvTable:
+@dataclass(eq=False)
+class Row:
+    """A row of a table, whose cells are read and written by their headings."""
+
+    table: "Table"
+    cells: list[str]
+    where: str  # for messages
+
+    def __getitem__(self, headings: str | tuple[str, ...]) -> str:
+        """The cell under the first of these headings that the table has, or else empty."""
+        at = self.table.column(*([headings] if isinstance(headings, str) else headings))
+        return "" if at is None else self.cells[at].strip()
+
+    def put(self, **cells: object) -> None:
+        """Writes into the named cells."""
+        for heading, value in cells.items():
+            self.cells[self.table.headings.index(heading)] = as_text(value)
+
+
+class Table:
     """A CSV file's cells, and how to write them back in the same form."""
 
-    header: Sequence[str]
-    rows: list[list[str]] = field(default_factory=list)  # none is shorter than the header
-    above: Sequence[str] = ()  # the lines above the header, as they were
-    separator: str = ","
-    start: str = BOM
-
-    @staticmethod
-    def read(path: Path, *headings: str) -> "CsvTable":
-        """Reads a CSV file that has these headings."""
-        return read_table(path, set(headings).issubset, ", ".join(headings))
-
-    @cached_property
-    def headings(self) -> list[str]:
-        """The header without case or extra spaces."""
-        return [plain(heading) for heading in self.header]
+    def __init__(
+        self, path: Path, header: Sequence[str], above: Sequence[str] = (BOM,), separator: str = ","
+    ) -> None:
+        self.path, self.header, self.rows = path, list(header), list[Row]()
+        self.headings = list(map(plain, header))
+        self.above, self.separator = above, separator  # any byte-order mark, and then any lines
 
     def column(self, *names: str) -> int | None:
         """Where the first of these headings is that the table has."""
-        for name in map(plain, names):
-            if name in self.headings:
-                return self.headings.index(name)
-        return None
+        return next((self.headings.index(n) for n in map(plain, names) if n in self.headings), None)
 
-    def cell(self, row: Sequence[str], *names: str) -> str:
-        """A row's cell under the first of these headings that the table has, or else empty."""
-        at = self.column(*names)
-        return "" if at is None else row[at].strip()
+    def add_row(self, cells: Sequence[str] = ()) -> Row:
+        """Adds a row, which is made at least as long as the header."""
+        where = f"{self.path}, row {len(self.above) + len(self.rows) + 1}"
+        self.rows.append(Row(self, [*cells, *[""] * (len(self.header) - len(cells))], where))
+        return self.rows[-1]
 
-    def numbered(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row with its number in a spreadsheet."""
-        return enumerate(self.rows, len(self.above) + 2)
-
-    def with_columns(self, headings: Sequence[str]) -> "CsvTable":
-        """A copy with more columns, after everything, even a remark beyond the last heading."""
-        width = max(map(len, [self.header, *self.rows])) if headings else 0
-        header = [*self.header, *[""] * (width - len(self.header)), *headings]
-        return replace(self, header=header, rows=[_padded(row, header) for row in self.rows])
+    def add_column(self, heading: str) -> None:
+        """Adds a column after everything, even after a remark beyond the last heading."""
+        lines = [self.header, *(row.cells for row in self.rows)]
+        width = max(map(len, lines))
+        for cells in lines:
+            cells += [""] * (width + 1 - len(cells))
+        self.header[-1] = heading
+        self.headings = list(map(plain, self.header))
 
     def encoded(self) -> bytes:
         """The bytes of the file."""
-        text = io.StringIO()
-        text.writelines([self.start, *self.above])
-        csv.writer(text, delimiter=self.separator).writerows([self.header, *self.rows])
+        text, rows = io.StringIO(), (row.cells for row in self.rows)
+        text.writelines(self.above)
+        csv.writer(text, delimiter=self.separator).writerows([self.header, *rows])
         return text.getvalue().encode(errors="surrogateescape")
 
 
-def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> CsvTable:
-    """Reads a CSV file from the first line whose headings satisfy `is_header`."""
+def read_table(path: Path, needed: str, fits: Callable[[set[str]], object] | None = None) -> Table:
+    """Reads a CSV file from the first line with the `needed` headings, or whose headings fit."""
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise ValueError(f"{path} is larger than {MAX_TABLE_BYTES // 10**6} MB.")
     # Keys and marks are ASCII. Other bytes pass through as they are, whatever their encoding.
@@ -75,26 +80,24 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str)
     if "\0" in text:
         raise ValueError(f'{path} is a workbook or UTF-16 text. Save it as "CSV UTF-8".')
     lines = io.StringIO(text.removeprefix(BOM), newline="").readlines()
-    usual_limit = csv.field_size_limit(MAX_TABLE_BYTES)
+    fits, usual_limit = fits or set(needed.split(", ")).issubset, csv.field_size_limit(10**9)
     try:
         # The first line that fits: a student's answer below it can say anything.
         for at, separator in product(range(min(len(lines), MAX_LINES_TO_HEADER)), ",;\t|"):
-            if is_header(set(map(plain, next(csv.reader([lines[at]], delimiter=separator))))):
+            if fits(set(map(plain, next(csv.reader([lines[at]], delimiter=separator))))):
                 break
         else:
-            raise ValueError(f"{path} has no row of headings with {expected}.")
+            raise ValueError(f"{path} has no row of headings with {needed}.")
         # Strict, or an unclosed quote would swallow the rows below it.
         header, *rows = csv.reader(lines[at:], delimiter=separator, strict=True)
     except csv.Error as error:
         raise ValueError(f"{path} is not valid CSV ({error}). Check its quotes.") from None
     finally:
         csv.field_size_limit(usual_limit)
-    rows = [_padded(row, header) for row in rows]
-    return CsvTable(header, rows, lines[:at], separator, BOM if text.startswith(BOM) else "")
-
-
-def _padded(row: list[str], header: list[str]) -> list[str]:
-    return row + [""] * (len(header) - len(row))
+    table = Table(path, header, [BOM * text.startswith(BOM), *lines[:at]], separator)
+    for cells in rows:
+        table.add_row(cells)
+    return table
 
 
 def as_text(cell: object) -> str:
@@ -103,8 +106,8 @@ def as_text(cell: object) -> str:
 
 
 def from_text(cell: str) -> str:
-    """Undoes `as_text`."""
-    return re.sub(FORMULA.pattern.replace("(?=", "'(?="), "", cell)
+    """Undoes `as_text`, with a replacement mark for each byte that was not UTF-8."""
+    return re.sub(FORMULA.pattern.replace("(?=", "'(?="), "", legible(cell))
 
 
 def legible(text: str) -> str:

@@ -9,9 +9,8 @@ import cloudpickle
 
 from uqcourse._internal.extras import lacking
 from uqcourse.grading.run.near_matches import other_forms
-from uqcourse.grading.run.protocol import Call, Ending, Step, StepReport
-from uqcourse.grading.run.runner import Run
-from uqcourse.grading.work import Doubt, MisplacedAnswer, Remark, Result
+from uqcourse.grading.run.protocol import Call, Ending, Run, Step
+from uqcourse.grading.work import Code, Doubt, Remark, Result
 from uqcourse.tasks import Assignment, Task
 from uqcourse.tasks.engine.calling import Outcome, call
 from uqcourse.tasks.engine.catalogue import draw_examples, is_of_course
@@ -57,26 +56,28 @@ class AnswerKey:
         tasks = self._tasks if self._is_of_course else ()
         return cloudpickle.dumps({task.name: draw_examples(task) for task in tasks})
 
-    def result(self, run: Run, misplaced: Sequence[MisplacedAnswer]) -> Result:
+    def result(self, run: Run, code: Code) -> Result:
         """The verdicts on a run, with a doubt wherever lost points may be undeserved."""
-        verdicts, doubts = {}, []
+        verdicts, reasons = {}, {}
         for number, task in enumerate(self._tasks):
-            answer = Step("answer", number)
             try:
                 with self._at_home():
-                    verdict, doubt = self._verdict(task, run, answer)
-                    if verdict.status != "passed":
-                        doubt = doubt or self._earns_more(task, verdict, run, number)
-                        doubt = doubt or _misplaced(task, run.reports[answer], misplaced)
+                    verdict, doubt = self._verdict(task, run, Step("answer", number))
+                    if verdict.status != "passed" and not doubt:
+                        doubt = self._other_answer(task, verdict, run, number, code)
             except MemoryError:
                 raise OSError("The grader ran out of memory. See `ulimit -a`.") from None
             except Exception as error:  # one strange value must not stop the class
                 verdict = Verdict("failed", "Not yet. Your result could not be judged.")
                 doubt = f"Its result could not be judged ({type(error).__name__})."
-            message = verdict.message[:MAX_MESSAGE_CHARACTERS]
-            verdicts[task.name] = verdict._replace(message=message)
-            if doubt := verdict.too_good or doubt:
-                doubts.append(Doubt(task.name, " ".join(doubt.split())[:MAX_DOUBT_CHARACTERS]))
+            verdicts[task.name] = verdict._replace(message=verdict.message[:MAX_MESSAGE_CHARACTERS])
+            reasons[task.name] = " ".join((verdict.too_good or doubt).split())
+        lost = [name for name, verdict in verdicts.items() if verdict.status != "passed"]
+        for report in run.reports.values():  # another cell may have spoilt it: an earlier task's
+            name = self._tasks[report.step.number].name
+            if name in lost and (spoilers := [n for n in lost if n != name and n in report.uses]):
+                reasons[name] = reasons[name] or f"It uses `{spoilers[0]}`, which lost points too."
+        doubts = [Doubt(name, why[:MAX_DOUBT_CHARACTERS]) for name, why in reasons.items() if why]
         incidents = dict.fromkeys(run.incidents)
         if any(verdict.status in ("failed", "partial") for verdict in verdicts.values()):
             # The answer may have needed what a stopped statement was to compute.
@@ -93,23 +94,23 @@ class AnswerKey:
             return Verdict("failed", f"Not yet. Your function {ending}."), f"It {ending}."
         if step not in run.reports:
             return Verdict("not run", "The notebook stopped before this task."), "It was not run."
-        _, attempts, doubt = run.reports[step]
-        if not attempts or (doubt and attempts[0].outcomes[0].kind == "blank"):
+        _, attempts, doubt, _ = run.reports[step]
+        outcomes = attempts[0][0] if attempts else []
+        if not outcomes or (doubt and outcomes[0].kind == "blank"):
             return Verdict("not run", f"No answer ran. {doubt}"), doubt
-        outcomes = attempts[0].outcomes
         verdict = self._judge(task, outcomes)
         if verdict.status == "passed":
             return verdict, ""
-        for with_first_names in attempts[1:]:
-            second = self._judge(task, with_first_names.outcomes)
+        for with_first_names, _ in attempts[1:]:
+            second = self._judge(task, with_first_names)
             if second.points(task.points) > verdict.points(task.points):
                 # If both give results, a second guess looks the same as a reused name.
                 broken = any(outcome.kind == "error" for outcome in outcomes)
                 return second, "" if broken else "It is right until a later cell changes a name."
         return verdict, doubt
 
-    def _earns_more(self, task: Task, marked: Verdict, run: Run, number: int) -> str:
-        """Which other version of the answer, or other form of a result, would earn more."""
+    def _other_answer(self, task: Task, marked: Verdict, run: Run, number: int, code: Code) -> str:
+        """Which other version or form of the answer would earn more, or where one may stand."""
         if not (versions := run.reports.get(Step("versions", number))):
             return "Other versions of it in the notebook could not be tried."
         cases, known = self._cases[task.name], [mistake.explanation for mistake in task.mistakes]
@@ -127,7 +128,9 @@ class AnswerKey:
                 # The instructor has said that a known mistake is wrong.
                 if earns_more(converted) and self._judge(task, outcomes).mistake not in known:
                     return f"The result of {origin or 'the answer'} looks right, but {form}."
-        return versions.doubt
+        is_blank = all(each.kind == "blank" or each.value in PLACEHOLDERS for each in answer[0])
+        signs = {**code.if_blank, **code.if_wrong} if is_blank else code.if_wrong
+        return versions.doubt or signs.get(task.name, "")
 
     def _judge(self, task: Task, outcomes: Sequence[Outcome]) -> Verdict:
         return judge(task, self._cases[task.name], outcomes, self._call)
@@ -137,10 +140,3 @@ class AnswerKey:
         if key not in self._known:
             self._known[key] = call(function, case)
         return self._known[key]
-
-
-def _misplaced(task: Task, report: StepReport, misplaced: Sequence[MisplacedAnswer]) -> str:
-    outcomes = report.attempts[0].outcomes
-    answered = any(each.kind != "blank" and each.value not in PLACEHOLDERS for each in outcomes)
-    fitting = (each for each in misplaced if not (answered and each.only_if_unanswered))
-    return next((each.text for each in fitting if each.task == task.name), "")

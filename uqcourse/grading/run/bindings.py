@@ -25,8 +25,7 @@ class Bindings:
 
     def after_statement(self, code: CodeType | None, cell: int) -> None:
         """Takes note of what a statement defined."""
-        for inner in code.co_consts if code else ():
-            self.read.update(_names_in(inner))
+        self.read.update(*map(names_read_by, code.co_consts if code else ()))
         now = self._namespace.copy()
         for name, tool in _tools(now).items():
             if tool is self._tools.get(name):
@@ -94,15 +93,12 @@ class Bindings:
         return None
 
 
-def names_read_by(function: Callable[..., Any]) -> list[str]:
-    """The global names and the attributes that a function uses, in inner functions too."""
-    return _names_in(function.__code__) if inspect.isfunction(function) else []
-
-
-def _names_in(code: object) -> list[str]:
+def names_read_by(function: object) -> list[str]:
+    """The global names and attributes that a function or its code uses, in inner functions too."""
+    code = function.__code__ if inspect.isfunction(function) else function
     if not isinstance(code, CodeType):
         return []
-    return [*code.co_names, *(name for inner in code.co_consts for name in _names_in(inner))]
+    return [*code.co_names, *(name for inner in code.co_consts for name in names_read_by(inner))]
 
 
 def _tools(names: dict[str, Any]) -> dict[str, Any]:

@@ -6,21 +6,24 @@ The seccomp rules assume Landlock's first version on every kernel, so marks do n
 import ctypes
 import errno
 import os
+import signal
 import socket
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from uqcourse.grading.files import PACKAGE
-from uqcourse.grading.run.protocol import MAX_FILE_BYTES, Access, Limits
+import psutil
 
-if TYPE_CHECKING:
-    from py_landlock import Landlock
+from uqcourse.grading.run.protocol import Access
+from uqcourse.working_copy.editions import PACKAGE
 
-MAX_OPEN_FILES = 1_024
+MAX_FILE_BYTES = 64_000_000
+MAX_OPEN_FILES, MIN_OPEN_FILES = 1_024, 256
+RESERVED_BYTES = 10**9  # address space that libraries and threads take without using it
 SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime"),
     *("/usr/share/fonts", "/usr/share/zoneinfo", "/sys/devices/system/cpu", "/dev/urandom"),
@@ -80,7 +83,7 @@ def access(private: Sequence[Path]) -> Access:
     roots = {path.resolve() for path in wanted if path.exists()}
     read = {str(path) for root in roots for path in _without(root, hidden)}
     # Importing lists a folder before it reads from it.
-    return Access(sorted(read), [str(root) for root in roots if root.is_dir()])
+    return sorted(read), [str(root) for root in roots if root.is_dir()]
 
 
 def _without(path: Path, hidden: Sequence[Path]) -> Iterator[Path]:
@@ -93,50 +96,65 @@ def _without(path: Path, hidden: Sequence[Path]) -> Iterator[Path]:
                 yield from _without(entry, hidden)
 
 
-def limit(limits: Limits) -> None:
-    """Sets the process's resource limits on Linux. Elsewhere only the server's watch applies."""
-    if sys.platform == "linux":
-        import resource
+def limit(megabytes: int, seconds: float) -> str:
+    """Sets the process's resource limits on Linux, and names any `ulimit` that is too low."""
+    if sys.platform != "linux":  # only the server's watch applies
+        return ""
+    import resource
 
-        # Not RLIMIT_AS: every thread reserves far more address space than it uses.
-        for kind, ours in [
-            (resource.RLIMIT_DATA, limits.megabytes * 10**6),
-            (resource.RLIMIT_FSIZE, MAX_FILE_BYTES),
-            (resource.RLIMIT_NOFILE, MAX_OPEN_FILES),
-            (resource.RLIMIT_CORE, 0),
-        ]:
-            hard = resource.getrlimit(kind)[1]
-            allowed = ours if hard == resource.RLIM_INFINITY else min(ours, hard)
-            resource.setrlimit(kind, (allowed, allowed))
-        for kind in (resource.RLIMIT_AS, resource.RLIMIT_CPU):  # the shell's are not the student's
-            hard = resource.getrlimit(kind)[1]
-            resource.setrlimit(kind, (hard, hard))
+    memory, no_limit, shortage = megabytes * 10**6, sys.maxsize, ""
+    for kind, option, ours, needed in [
+        (resource.RLIMIT_DATA, "-d", memory, memory),
+        (resource.RLIMIT_FSIZE, "-f", MAX_FILE_BYTES, MAX_FILE_BYTES),
+        (resource.RLIMIT_NOFILE, "-n", MAX_OPEN_FILES, MIN_OPEN_FILES),
+        (resource.RLIMIT_CORE, "-c", 0, 0),
+        # Every thread reserves far more address space than it uses, and the server keeps the time.
+        (resource.RLIMIT_AS, "-v", no_limit, memory + RESERVED_BYTES),
+        (resource.RLIMIT_CPU, "-t", no_limit, seconds),
+    ]:
+        hard = resource.getrlimit(kind)[1]
+        allowed = ours if hard == resource.RLIM_INFINITY else min(ours, hard)
+        resource.setrlimit(kind, (hard, hard) if ours == no_limit else (allowed, allowed))
+        if allowed < needed:
+            shortage = f"`ulimit {option}` is only {allowed / needed:.0%} of what it may need"
+    return shortage
+
+
+def end_descendants(ancestor: int) -> None:
+    """Kills every process that this one started."""
+    with suppress(psutil.Error):
+        for process in psutil.Process(ancestor).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def end_group(leader: int) -> None:
+    """Kills a process group, where the system has them."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
 
 
 def confine(allowed: Access, scratch: Path) -> None:
     """Confines this process and all that it starts, for good."""
-    _confine_files(allowed, scratch)
-    _confine_calls()
-    _drop_capabilities()
-
-
-@cache
-def shared_rules(read: tuple[str, ...], list_only: tuple[str, ...]) -> "Landlock":
-    """The rules for reading. They are slow to build, so the server does it before it forks."""
-    from py_landlock import AccessFs, Landlock
-
-    rules = Landlock(strict=False)
-    rules.add_path_rule(*read, access=AccessFs.READ_FILE)
-    return rules.add_path_rule(*list_only, access=AccessFs.READ_DIR)
-
-
-def _confine_files(allowed: Access, scratch: Path) -> None:
     from py_landlock import AccessFs
 
     rules = shared_rules(*map(tuple, allowed))
     rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
     rules.allow_read("/proc/self").allow_read_write(scratch)
     rules.add_path_rule(scratch, access=AccessFs.REFER).apply()
+    _confine_calls()
+    _drop_capabilities()
+
+
+@cache
+def shared_rules(read: tuple[str, ...], list_only: tuple[str, ...]) -> Any:
+    """The rules for reading. They are slow to build, so the server does it before it forks."""
+    from py_landlock import AccessFs, Landlock
+
+    rules = Landlock(strict=False)
+    rules.add_path_rule(*read, access=AccessFs.READ_FILE)
+    return rules.add_path_rule(*list_only, access=AccessFs.READ_DIR)
 
 
 def _confine_calls() -> None:

@@ -1,15 +1,18 @@
-"""Stand-ins for what a notebook finds in a Jupyter kernel."""
+"""Stand-ins for what a Jupyter kernel does with a cell, and for what the cell finds in it."""
 
 import ast
 import builtins
 import ctypes
+import linecache
 import mmap
 import os
 import pickle
 import random
+import re
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -19,6 +22,9 @@ import numpy as np
 import uqcourse.tasks.engine.catalogue
 import uqcourse.tasks.engine.exercise
 
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+WRAPPER = re.compile(r"\A(?:\s*%%(?:time|capture|prun)\b.*)+")  # these run their cell as it is
+BLOCK_START = re.compile(r"(?<=\n)(?!(?:else|elif|except|finally)\b)(?=[^\s#)\]}])")
 N_CORES = 2  # what a pool of processes takes for its size
 SEMAPHORE_BYTES = 64
 SEED_GENERATOR = random.Random.seed
@@ -26,6 +32,30 @@ PYLAB = """import matplotlib, numpy, numpy as np
 from matplotlib import mlab, pylab, pyplot, pyplot as plt
 from matplotlib.pylab import *
 from numpy import *"""
+
+
+def parse(source: str, filename: str) -> tuple[list[ast.stmt], str]:
+    """A cell's statements, and its syntax error if it has one. That spoils only its own block."""
+    with suppress(*UNPARSABLE):
+        return _parsed(source, filename), ""
+    from IPython.core.inputtransformer2 import TransformerManager  # slow, and seldom needed
+
+    try:
+        source = TransformerManager().transform_cell(WRAPPER.sub("", source))
+        return _parsed(source, filename), ""
+    except UNPARSABLE as error:
+        statements, above = [], 0
+        for block in BLOCK_START.split(source):
+            with suppress(*UNPARSABLE):
+                statements += ast.increment_lineno(ast.parse(block), above).body
+            above += block.count("\n")
+        return statements, f"{type(error).__name__}: {error}"
+
+
+def _parsed(source: str, filename: str) -> list[ast.stmt]:
+    # So that feedback can quote the line that raised.
+    linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+    return ast.parse(source, filename).body
 
 
 def start(code: list[str], confined: bool, examples: bytes) -> dict[str, Any]:
@@ -42,7 +72,7 @@ def start(code: list[str], confined: bool, examples: bytes) -> dict[str, Any]:
         # Libraries ask too, and would expect far more of a shell.
         return shell if sys._getframe(1).f_globals is namespace else None
 
-    vars(builtins).update(get_ipython=get_ipython, display=_display)
+    vars(builtins).update(get_ipython=get_ipython, display=lambda *values, **_: print(*values))
     text = "\n".join(code)
     if "IPython" in text:
         import IPython.core.getipython
@@ -51,7 +81,6 @@ def start(code: list[str], confined: bool, examples: bytes) -> dict[str, Any]:
             vars(module)["get_ipython"] = get_ipython
     if confined and ("multiprocessing" in text or "concurrent" in text):
         _allow_pools()
-        _end_workers_without_signals()
     reseed()
     return namespace
 
@@ -71,18 +100,13 @@ def reseed() -> None:
         sys.modules["torch"].default_generator.manual_seed(0)
 
 
-def _display(*values: object, **options: object) -> None:
-    print(*values)
-
-
-def _do_nothing(*arguments: object, **options: object) -> None:
-    pass
-
-
 class IdleExercise:
     """Stands in for Exercise, so that each task is marked once, and by the judge."""
 
-    __init__ = check = hint = progress = review = solved = _do_nothing
+    def __init__(self, *arguments: object, **options: object) -> None:
+        pass
+
+    check = hint = progress = review = solved = __init__
 
 
 class Shell:
@@ -114,49 +138,29 @@ class Shell:
             with path.open(mode, encoding="utf-8") as file:
                 file.write(body)
 
-    def magic(self, line: str) -> Any:
-        """The older way to call a line magic."""
-        name, _, rest = line.lstrip("%").partition(" ")
-        return self.run_line_magic(name, rest)
-
-    def getoutput(self, command: str) -> list[str]:
-        """Stands in for `lines = !command`."""
-        return []
-
-    def __getattr__(self, name: str) -> Callable[..., None]:
-        return _do_nothing
+    def __getattr__(self, name: str) -> Callable[..., list[str]]:
+        return lambda *arguments, **options: []  # as for `lines = !command`
 
 
 def _allow_pools() -> None:
-    """multiprocessing keeps its locks in /dev/shm, which all notebooks would share.
+    """Lets multiprocessing work under confinement.
 
-    Unnamed locks in anonymous memory do as well, for processes that are forked.
+    Its locks move from /dev/shm, which all notebooks would share, to anonymous memory. It ends
+    workers by signals, which are refused, so each worker leaves when it is told to.
     """
     import _multiprocessing  # type: ignore[import-not-found]
     import multiprocessing.heap
     import multiprocessing.synchronize
 
     named: Any = _multiprocessing.SemLock
-    pages = []  # kept, or they would be unmapped
+    process_class: Any = multiprocessing.process.BaseProcess
+    start, pages = process_class.start, []  # the pages are kept, or they would be unmapped
 
     def unnamed(kind: int, value: int, max_value: int, name: str, unlink: bool) -> Any:
         pages.append(mmap.mmap(-1, SEMAPHORE_BYTES))
         address = ctypes.addressof(ctypes.c_char.from_buffer(pages[-1]))
         ctypes.CDLL(None).sem_init(ctypes.c_void_p(address), 1, value)  # 1: between processes
         return named._rebuild(address, kind, max_value, None)
-
-    vars(_multiprocessing)["SemLock"] = unnamed
-    multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
-    multiprocessing.set_start_method("fork", force=True)
-    vars(os).update(cpu_count=lambda: N_CORES, process_cpu_count=lambda: N_CORES)
-
-
-def _end_workers_without_signals() -> None:
-    """A pool ends its workers by signals, which are refused. So each leaves when it is told to."""
-    import multiprocessing.process
-
-    process_class: Any = multiprocessing.process.BaseProcess
-    start = process_class.start
 
     def start_listening(process: Any) -> None:
         run, told = process.run, multiprocessing.Semaphore(0)
@@ -172,4 +176,7 @@ def _end_workers_without_signals() -> None:
         process.run, process.terminate, process.kill = listen_and_run, told.release, told.release
         start(process)
 
-    process_class.start = start_listening
+    vars(_multiprocessing)["SemLock"], process_class.start = unnamed, start_listening
+    multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
+    multiprocessing.set_start_method("fork", force=True)
+    vars(os).update(cpu_count=lambda: N_CORES, process_cpu_count=lambda: N_CORES)

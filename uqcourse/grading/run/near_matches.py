@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from operator import itemgetter
 from string import ascii_lowercase
 from typing import Any
 
@@ -22,10 +22,6 @@ def _squeezed(value: Any) -> Array:
     return flat(value) if as_numbers(value) is None else np.squeeze(value)
 
 
-def _item(at: int, value: Any) -> Any:
-    return value[at] if isinstance(value, list) and len(value) <= MAX_EXTRA_VALUES else None
-
-
 # How each form is undone.
 FORMS: list[tuple[str, Callable[[Any], Any]]] = [
     ("is rounded, imprecise or in another shape", _squeezed),
@@ -34,7 +30,7 @@ FORMS: list[tuple[str, Callable[[Any], Any]]] = [
     ("is a mask in place of indices", lambda x: np.flatnonzero(x) if set(x) <= {0, 1} else x),
     ("gives the option by its number", lambda x: ascii_lowercase[x]),
     ("gives the option by its number", lambda x: ascii_lowercase[x - 1]),
-    *[("comes with other values", partial(_item, at)) for at in range(MAX_EXTRA_VALUES)],
+    *[("comes with other values", itemgetter(at)) for at in range(MAX_EXTRA_VALUES)],
 ]
 
 

@@ -1,32 +1,35 @@
 """What passes between the judge, the server and a student's process: files in one folder."""
 
 import json
-from dataclasses import dataclass
+import os
+import sys
+from collections.abc import Sequence
 from enum import StrEnum
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from uqcourse.tasks.engine.calling import Outcome
 
 JOB = "job"  # a pickled Job. Pickles travel only towards the student's process
-START = "start"  # READY and its id, or why it could not be confined; closed before any cell runs
-PROGRESS = "progress"  # what that process is doing now
+START = "start"  # its id and any low `ulimit`, or why it failed; closed before any cell runs
+PROGRESS = "progress"  # the Step that it is taking, and the seconds that are allowed for it
 REPORT = "report"  # what it found, one StepReport to a line of JSON
 SCRATCH = "scratch"  # its working folder, and the only one that it may write in
 
-READY = "ready"
 PROGRESS_BYTES = 96
 MAX_REPORT_BYTES = 8_000_000
-MAX_FILE_BYTES = 64_000_000
-MAX_START_SECONDS = 30.0
+EXHAUSTED = 75  # its exit code, if a step has used up the memory or the files that later ones need
+
+Access = tuple[Sequence[str], Sequence[str]]  # the paths that it may read, and may only list
 
 
-@dataclass(frozen=True)
-class Limits:
-    """The limits that an instructor can change."""
+class Settings(NamedTuple):
+    """How notebooks are run: their limits, what they may read, and how many at a time."""
 
     statement_seconds: float = 10.0  # each task has a limit of its own
     megabytes: int = 2_000
+    access: Access | None = None  # None runs them unconfined
+    jobs: int = min(os.cpu_count() or 1, 8)
+    spawn: bool = sys.platform != "linux"  # macOS's libraries are not safe to fork
 
 
 class Call(NamedTuple):
@@ -39,40 +42,24 @@ class Call(NamedTuple):
     forbidden: list[str]
 
 
-class Access(NamedTuple):
-    """The paths that confined code may read, and the folders that it may only list."""
-
-    read: list[str]
-    list_only: list[str]
-
-
 class Step(NamedTuple):
     """One statement, one task's answer, or the other versions of that answer."""
 
-    kind: Literal["start", "statement", "answer", "versions"]
+    kind: str  # "start", "statement", "answer" or "versions"
     number: int = 0  # of the cell, or of the task
     statement: int = 0
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     """All that a student's process is told."""
 
     code: list[str]
     calls: list[Call]
-    limits: Limits
-    access: Access | None  # None runs it unconfined
-    examples: bytes = b""  # what `example` gives, by task, pickled: the checks cannot be read
+    settings: Settings
+    seconds: float  # for the whole process
+    examples: bytes  # what `example` gives, by task, pickled: the checks cannot be read
     skip: frozenset[Step] = frozenset()  # these are done, or ended an earlier process
     only_definitions: bool = False
-
-
-class Progress(NamedTuple):
-    """What a student's process is doing now."""
-
-    step: Step
-    seconds: float  # allowed for this step
-    exhausted: bool = False  # the step used up what later ones need, so the process has left
 
 
 class Ending(StrEnum):
@@ -87,42 +74,29 @@ class Ending(StrEnum):
     DISK = "wrote too much to disk"
 
 
-class Attempt(NamedTuple):
-    """The outcomes of calling one version of an answer on every case."""
-
-    outcomes: list[Outcome]
-    origin: str = ""  # what was called, if not the answer as the notebook leaves it
-
-
 class StepReport(NamedTuple):
     """What a student's process found in one step."""
 
     step: Step
-    attempts: list[Attempt]
+    # For each version of the answer that was called: its outcome on every case, and what it was.
+    attempts: list[tuple[list[Outcome], str]]
     doubt: str = ""  # why lost points may be undeserved
+    uses: Sequence[str] = ()  # the tasks whose functions the answer depends on
 
 
-def read_progress(folder: Path) -> Progress:
-    """What the process says it is doing. It may lie, so the server also limits the total time."""
-    try:
-        with (folder / PROGRESS).open("rb") as file:
-            step, seconds, exhausted = json.loads(file.read(PROGRESS_BYTES))
-        return Progress(_step(*step), float(seconds), bool(exhausted))
-    except (OSError, ValueError, TypeError, OverflowError):
-        return Progress(Step("start"), MAX_START_SECONDS)
+class Run(NamedTuple):
+    """What all the processes of one notebook came to."""
+
+    reports: dict[Step, StepReport]
+    stopped: dict[Step, Ending]  # calls of answers, and of their other versions
+    incidents: list[str]  # what was stopped in the cells
 
 
 def parse_report(line: bytes) -> StepReport | None:
     """A line of the report, or None if it is malformed. It is believed only about its results."""
     try:
-        step, attempts, doubt = json.loads(line)
-        attempts = [Attempt([Outcome(*o) for o in some], str(origin)) for some, origin in attempts]
-        return StepReport(_step(*step), attempts, str(doubt))
+        (kind, number, _), attempts, doubt, uses = json.loads(line)
+        attempts = [([Outcome(*each) for each in some], str(origin)) for some, origin in attempts]
+        return StepReport(Step(str(kind), int(number)), attempts, str(doubt), list(uses))
     except (ValueError, TypeError, OverflowError, RecursionError):
         return None
-
-
-def _step(kind: object, number: int, statement: int) -> Step:
-    if kind in ("statement", "answer", "versions"):
-        return Step(kind, int(number), int(statement))
-    return Step("start")

@@ -5,26 +5,23 @@ import os
 import pickle
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from subprocess import PIPE, Popen
 
-import psutil
-
-from uqcourse.grading.files import PACKAGE
-from uqcourse.grading.run import protocol, server
-from uqcourse.grading.run.limits import check_machine
-from uqcourse.grading.run.protocol import Access, Call, Ending, Job, Limits, Step, StepReport
+from uqcourse.grading.files import save
+from uqcourse.grading.run import confinement, protocol
+from uqcourse.grading.run.protocol import Call, Ending, Job, Run, Settings, Step, StepReport
+from uqcourse.working_copy.editions import PACKAGE
 
 STATEMENT_LIMITS_PER_NOTEBOOK = 6  # all cells together get this many times one statement's time
 MAX_FULL_RUNS = 3  # after this many were stopped, only definitions are run
 MAX_INCIDENTS = 12
+MIN_SPARE_PROCESSES = 16
 INHERITED = ("HOME", "USERPROFILE", "APPDATA", "SYSTEMROOT", "LD_LIBRARY_PATH", "MPLCONFIGDIR")
 ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
@@ -48,142 +45,111 @@ PRELOADS = {
 }
 
 
-class Run(NamedTuple):
-    """What all the processes of one notebook came to."""
-
-    reports: Mapping[Step, StepReport]
-    stopped: Mapping[Step, Ending]  # calls of answers, and of their other versions
-    incidents: list[str]  # what was stopped in the cells
-
-
 class Runner:
     """Runs one notebook at a time. A fault of the machine is an OSError, and never a Run."""
 
-    def __init__(self, limits: Limits, access: Access | None, spawn: bool) -> None:
-        self._limits, self._access, self._spawn = limits, access, spawn
-        self._server: subprocess.Popen[str] | None = None
-        self._closed, self._lock = False, threading.Lock()
+    def __init__(self, settings: Settings) -> None:
+        paths = [str(PACKAGE.parent), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+        variables = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        variables["PYTHONPATH"] = os.pathsep.join(str(Path(p).resolve()) for p in paths if p)
+        self._settings = settings
+        self._server = Popen(
+            [sys.executable, "-m", f"{__package__}.server", str(os.getpid())],
+            stdin=PIPE,
+            stdout=PIPE,
+            env=variables | ENVIRONMENT,
+            start_new_session=True,  # so that Ctrl-C is not taken for a fault in a student's code
+        )
 
     def run(
         self, code: list[str], calls: list[Call], data: Mapping[str, Path], examples: bytes = b""
     ) -> Run:
         """Runs the cells and calls the answers. Each process gets its own copy of `data`."""
-        job = Job(code, calls, self._limits, self._access, examples)
+        seconds = STATEMENT_LIMITS_PER_NOTEBOOK * self._settings.statement_seconds
+        job = Job(code, calls, self._settings, seconds + sum(c.seconds for c in calls), examples)
         waiting = {Step(kind, n) for kind in ("answer", "versions") for n in range(len(calls))}
-        reports: dict[Step, StepReport] = {}
-        stopped: dict[Step, Ending] = {}
-        incidents: list[str] = []
-        seconds = STATEMENT_LIMITS_PER_NOTEBOOK * self._limits.statement_seconds
-        seconds += sum(call.seconds for call in calls)
-        seconds_left = MAX_FULL_RUNS * seconds
-        while waiting and seconds_left > 0 and len(incidents) < MAX_INCIDENTS:
-            found, step, ending, spent = self._process(job, data, seconds, waiting)
+        run, seconds_left = Run({}, {}, []), MAX_FULL_RUNS * job.seconds
+        while waiting and seconds_left > 0 and len(run.incidents) < MAX_INCIDENTS:
+            with _folder_for(job, data) as folder:
+                reports, step, ending, spent = self._process(job, folder, waiting)
             seconds_left -= spent
-            reports |= found
+            run.reports.update(reports)
             waiting -= reports.keys()
             if not waiting:
                 break
-            skip = job.skip | reports.keys()
             if ending == Ending.TOTAL_TIME:
-                incidents.append("The cells together ran out of time.")
+                run.incidents.append("The cells together ran out of time.")
             elif step in waiting:
-                stopped[step] = ending
+                run.stopped[step] = ending
                 waiting.remove(step)
-                skip |= {step}
             elif step.kind == "statement":
-                incidents.append(f"Cell {step.number} {ending}.")
-                skip |= {step}
+                run.incidents.append(f"Cell {step.number} {ending}.")
             else:
-                incidents.append("The notebook could not be run to its end.")
+                run.incidents.append("The notebook could not be run to its end.")
                 break
-            is_short = ending == Ending.TOTAL_TIME or len(incidents) >= MAX_FULL_RUNS
-            job = replace(job, skip=skip, only_definitions=job.only_definitions or is_short)
-        return Run(reports, stopped, incidents)
+            skip = job.skip.union(reports, [] if ending == Ending.TOTAL_TIME else [step])
+            is_short = ending == Ending.TOTAL_TIME or len(run.incidents) >= MAX_FULL_RUNS
+            job = job._replace(skip=skip, only_definitions=job.only_definitions or is_short)
+        return run
 
     def close(self) -> None:
         """Ends the server. If another thread is in `run`, that call fails."""
-        with self._lock:
-            self._closed = True
-        if self._server is None:
-            return
-        if self._server.poll() is None:
-            server.end_descendants(psutil.Process(self._server.pid))
-            self._server.terminate()
-        assert self._server.stdin and self._server.stdout
-        # Python misses a signal that comes just before a read. The end of the input wakes it.
-        with suppress(OSError):
-            self._server.stdin.close()
-        self._server.wait()
-        self._server.stdout.close()
+        # Python misses a signal that comes just before a read. Leaving closes the input too.
+        with suppress(BrokenPipeError), self._server:
+            if self._server.poll() is None:
+                confinement.end_descendants(self._server.pid)
+                self._server.terminate()
 
     def _process(
-        self, job: Job, data: Mapping[str, Path], seconds: float, waiting: set[Step]
+        self, job: Job, folder: Path, waiting: set[Step]
     ) -> tuple[dict[Step, StepReport], Step, Ending, float]:
         """One process's reports, its last step, why it ended, and the seconds that it took."""
-        with _folder_for(job, data) as folder:
-            reply = self._ask_server(folder, seconds, "\n".join(job.code))
-            if self._closed:
-                raise OSError("Marking was interrupted.")
-            start = (
-                (folder / protocol.START).read_text("utf-8")
-                if (folder / protocol.START).exists()
-                else "it ended"
-            )
-            word, _, pid = start.partition(" ")
-            if not reply and word == protocol.READY:
-                server.end_group(int(pid))
-            reports = {r.step: r for r in _reports(folder, len(waiting)) if r.step in waiting}
-            if not reply or len(reports) < len(waiting) or any(map(_troubled, reports.values())):
-                check_machine(folder, self._limits, seconds)
-            if not reply:
-                raise OSError("The server that runs notebooks was killed. Run this again.")
-            if word != protocol.READY:
-                raise OSError(f"The process that runs notebooks could not start ({start}).")
-            progress = protocol.read_progress(folder)
-        ending, spent = json.loads(reply)
-        ending = Ending.EXHAUSTED if progress.exhausted else Ending(ending)
-        return reports, progress.step, ending, spent
+        reply = self._ask_server(job, folder)
+        start = (folder / protocol.START).read_text("utf-8") or "it ended"
+        pid, _, low_limit = start.partition(" ") if start[0].isdecimal() else ("", "", "")
+        if not reply and pid:
+            confinement.end_group(int(pid))
+        with (folder / protocol.REPORT).open("rb") as file:
+            lines = [file.readline(protocol.MAX_REPORT_BYTES) for _ in waiting]
+        reports = {r.step: r for r in map(protocol.parse_report, lines) if r and r.step in waiting}
+        kinds = {each.kind for r in reports.values() for some, _ in r.attempts for each in some}
+        is_troubled = "error" in kinds or waiting - {s for s in reports if not reports[s].doubt}
+        if is_troubled and (cause := shortage(folder) or low_limit):
+            raise OSError(f"A notebook was not marked, since {cause}. Fix that, and try again.")
+        if not reply:
+            raise OSError("The server that runs notebooks was killed. Run this again.")
+        if not pid:
+            raise OSError(f"The process that runs notebooks could not start ({start}).")
+        ending, spent, step = json.loads(reply)
+        return reports, Step(*step), Ending(ending), spent
 
-    def _ask_server(self, folder: Path, seconds: float, code: str) -> str:
+    def _ask_server(self, job: Job, folder: Path) -> bytes:
         """Its reply when the student's process is gone, or nothing if the server is."""
-        with self._lock:
-            if self._closed:
-                return ""
-            self._server = self._server or _start_server("spawn" if self._spawn else "fork")
         assert self._server.stdin and self._server.stdout
+        code = "\n".join(job.code)
         preload = [each for sign in PRELOADS if re.search(sign, code) for each in PRELOADS[sign]]
-        request = (str(folder), seconds, self._limits.megabytes, preload, self._access)
-        try:
-            print(json.dumps(server.Request(*request)), file=self._server.stdin, flush=True)
+        request = json.dumps([str(folder), job.seconds, preload, job.settings])
+        with suppress(OSError, ValueError):  # ValueError if `close` came first
+            self._server.stdin.write(f"{request}\n".encode())
+            self._server.stdin.flush()
             return self._server.stdout.readline()
-        except (BrokenPipeError, ValueError):  # ValueError if `close` came first
-            return ""
+        return b""
 
 
-def _troubled(report: StepReport) -> bool:
-    outcomes = [outcome for attempt in report.attempts for outcome in attempt.outcomes]
-    return bool(report.doubt) or any(outcome.kind == "error" for outcome in outcomes)
-
-
-def _start_server(method: str) -> "subprocess.Popen[str]":
-    paths = [str(PACKAGE.parent), *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
-    environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | ENVIRONMENT
-    environment["PYTHONPATH"] = os.pathsep.join(str(Path(path).resolve()) for path in paths)
-    command = [sys.executable, "-m", server.__name__, method, str(os.getpid())]
-    pipe = subprocess.PIPE
+def shortage(folder: Path) -> str:
+    """What the machine lacks for a notebook in `folder`: room on the disk, or processes."""
+    release = threading.Event()
     try:
-        # In a session of its own, so that Ctrl-C is not mistaken for a fault in a student's code.
-        return subprocess.Popen(
-            command,
-            stdin=pipe,
-            stdout=pipe,
-            env=environment,
-            encoding="utf-8",
-            start_new_session=True,
-        )
+        (folder / "trial").write_bytes(bytes(protocol.MAX_REPORT_BYTES))
+        for _ in range(MIN_SPARE_PROCESSES):  # threads count against the same limits
+            threading.Thread(target=release.wait).start()
     except OSError as error:
-        cause = f"{error.strerror}; see `ulimit -n` and `ulimit -u`"
-        raise OSError(f"The server that runs notebooks could not start ({cause}).") from error
+        return f"{folder} cannot be written ({error.strerror}; see `df`, `ulimit -a`, TMPDIR)"
+    except RuntimeError:
+        return "no more processes or threads can be started (see `ulimit -u`)"
+    finally:
+        release.set()
+    return ""
 
 
 @contextmanager
@@ -191,13 +157,10 @@ def _folder_for(job: Job, data: Mapping[str, Path]) -> Iterator[Path]:
     temporary = tempfile.TemporaryDirectory(prefix="uqcourse-", ignore_cleanup_errors=True)
     folder = Path(temporary.name)
     try:
-        try:
-            (folder / protocol.SCRATCH).mkdir()
-            (folder / protocol.JOB).write_bytes(pickle.dumps(job))
-        except OSError as error:
-            raise OSError(
-                f"{folder / protocol.JOB} cannot be written ({error.strerror})."
-            ) from error
+        (folder / protocol.SCRATCH).mkdir()
+        (folder / protocol.START).touch()
+        (folder / protocol.REPORT).touch()
+        save(folder / protocol.JOB, pickle.dumps(job))
         for name, path in data.items():
             (folder / protocol.SCRATCH / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, folder / protocol.SCRATCH / name)
@@ -205,10 +168,3 @@ def _folder_for(job: Job, data: Mapping[str, Path]) -> Iterator[Path]:
     finally:
         with suppress(RecursionError):  # folders nested a thousand deep
             temporary.cleanup()
-
-
-def _reports(folder: Path, n_expected: int) -> Iterator[StepReport]:
-    with suppress(FileNotFoundError), (folder / protocol.REPORT).open("rb") as file:
-        for _ in range(n_expected):
-            if report := protocol.parse_report(file.readline(protocol.MAX_REPORT_BYTES)):
-                yield report

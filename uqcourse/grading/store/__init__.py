@@ -1,20 +1,20 @@
 """Step 3: the store of graded work, in `kept/`. Every later release must read these files."""
 
-import hashlib
 import json
-import os
 import secrets
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
-from uqcourse.grading import work as records
 from uqcourse.grading.files import retire, save
 from uqcourse.grading.work import Code, Doubt, Item, Outline, OwnCell, Remark, Result, Student, Work
 from uqcourse.tasks.engine.judging import Verdict
 
 KEPT, ANSWER_KEYS, FORMAT = "kept", "answer_keys.json", 1
 PLAIN_FIELDS = "absence file late attempt saved source answers version conditions".split()  # noqa: SIM905
+RECORDS = dict(cells=OwnCell, doubts=Doubt, run_doubts=Doubt, notes=Remark, run_notes=Remark)  # noqa: C408
 
 
 class Store:
@@ -33,6 +33,10 @@ class Store:
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"{path} is damaged, or from a later release ({error})"
             raise ValueError(f"{cause}. Delete it, and grade the downloads again.") from None
+
+    def assignments(self) -> list[str]:
+        """The names of the assignments that there is work on."""
+        return sorted({work.assignment.name for work in self.works.values()} - {""})
 
     def of(self, assignment: str) -> list[Work]:
         """The work on one assignment."""
@@ -53,14 +57,13 @@ class Store:
         """The code that is stored under this work's key. Earlier releases stored none."""
         path = self.folder / f"{work.key}.json"
         stored = json.loads(path.read_bytes()).get("code") if path.exists() else None
-        return stored and Code(
-            stored[0], tuple(records.MisplacedAnswer(*each) for each in stored[1])
-        )
+        return stored and Code(*stored)
 
-    def withdraw(self, work: Work) -> None:
-        """Moves the work to `backups/`."""
-        retire(self.out, self.folder / f"{work.key}.json")
-        del self.works[work.key]
+    def withdraw(self, works: Iterable[Work]) -> None:
+        """Moves the works to `backups/`."""
+        for key in {work.key for work in works}:
+            retire(self.out, self.folder / f"{key}.json")
+            del self.works[key]
 
     def is_current(self, work: Work) -> bool:
         """Whether the work was marked like everyone else's in its assignment's last run."""
@@ -84,22 +87,49 @@ class Store:
         return int(text)
 
 
-def checksums(folder: Path, paths: Iterable[Path]) -> dict[str, str]:
-    """The SHA-256 of each file that exists, by its path from `folder`."""
-    files = (path for path in sorted(paths) if path.is_file())
-    return {seen_from(folder, f): hashlib.sha256(f.read_bytes()).hexdigest() for f in files}
+def joined(old: Work | None, new: Work) -> tuple[Work, bool]:
+    """The upload that counts, with the flags of both, and whether it is the new one."""
+    if old is None or old.absence == "missing":
+        return new, True
+    is_numbered = 0 != old.attempt != new.attempt != 0  # the platform says which is later
+    is_older = new.attempt < old.attempt if is_numbered else new.saved < old.saved
+    was_replaced = new.version in old.supersedes
+    refusals = _union(old.refusals, new.refusals)
+
+    if new.absence:
+        is_history = is_older and (is_numbered or was_replaced)
+        return old if is_history else replace(old, refusals=refusals), False
+    if old.absence:
+        refusals = refusals if is_older else new.refusals
+    elif new.version == old.version and not (is_numbered and is_older):
+        if old.saved:  # earlier releases stored no date, and mixed these with the result's
+            doubts, notes = _union(old.doubts, new.doubts), _union(old.notes, new.notes)
+            new = replace(new, doubts=doubts, notes=notes, saved=min(old.saved, new.saved))
+        return replace(new, refusals=refusals, supersedes=old.supersedes), True
+    elif _is_blank(new) and not _is_blank(old):
+        note = Remark(f"{new.file} is blank, so the earlier notebook counts.", for_student=True)
+        return replace(old, refusals=refusals, notes=_union(old.notes, (note,))), False
+    elif _is_blank(old) == _is_blank(new):
+        # A file's date is weak evidence. It decides nothing, but it can ask for a review.
+        stays = is_older if is_numbered else was_replaced
+        if not is_numbered and old.saved not in ("", new.saved) and is_older != stays:
+            used, other = (old, new) if stays else (new, old)
+            text = f"{used.file} counts, although {other.file} of {other.saved} has a later date."
+            refusals = _union(refusals, (text,))
+        if stays:
+            return replace(old, refusals=refusals), False
+    return replace(new, refusals=refusals, supersedes=_union(old.supersedes, (old.version,))), True
 
 
-def seen_from(folder: Path, path: Path) -> str:
-    """A path that still holds when both are moved together. Windows has none between drives."""
-    folder, path = folder.resolve(), path.resolve()
-    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+def _is_blank(work: Work) -> bool:
+    return not (work.attempted or any(work.answers.values()) or work.doubts or work.result.doubts)
+
+
+def _union(these: tuple[Any, ...], those: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(these + those))
 
 
 def _from_json(stored: Any, outlines: dict[Outline, Outline]) -> Work:
-    def each(kind: Any, name: str) -> tuple[Any, ...]:
-        return tuple(kind(*fields) for fields in stored.get(name, ()))
-
     if stored["format"] != FORMAT:
         raise ValueError(f"format {stored['format']}")
     tasks, written = (
@@ -108,14 +138,8 @@ def _from_json(stored: Any, outlines: dict[Outline, Outline]) -> Work:
     )
     outline = Outline(**stored["assignment"], tasks=tasks, written=written)
     verdicts = {name: Verdict(*fields) for name, fields in stored["verdicts"].items()}
-    return Work(
-        Student(**stored["student"]),
-        outlines.setdefault(outline, outline),
-        cells=each(OwnCell, "cells"),
-        refusals=tuple(stored["refusals"]),
-        doubts=each(Doubt, "doubts"),
-        notes=each(Remark, "notes"),
-        supersedes=tuple(stored["supersedes"]),
-        result=Result(verdicts, each(Doubt, "run_doubts"), each(Remark, "run_notes")),
-        **{name: stored[name] for name in PLAIN_FIELDS if name in stored},
-    )
+    fields = {name: stored[name] for name in PLAIN_FIELDS if name in stored}
+    fields |= {name: tuple(stored[name]) for name in ("refusals", "supersedes")}
+    fields |= {name: tuple(starmap(kind, stored.get(name, ()))) for name, kind in RECORDS.items()}
+    fields["result"] = Result(verdicts, fields.pop("run_doubts"), fields.pop("run_notes"))
+    return Work(Student(**stored["student"]), outlines.setdefault(outline, outline), **fields)

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from uqcourse.grading.files import key_of
 from uqcourse.grading.read.students import Owner, by_platform
-from uqcourse.grading.read.tables import CsvTable, from_text, legible
+from uqcourse.grading.read.tables import Row, from_text, legible, read_table
 from uqcourse.grading.store import ANSWER_KEYS, Store
-from uqcourse.grading.store.sheets import HEADINGS, MARKING, TO_BE_CHECKED, Row, Sheet
+from uqcourse.grading.store.sheets import HEADINGS, MARKING, TO_BE_CHECKED, Sheet
 from uqcourse.grading.work import Doubt, Outline, Remark, Result, Student, Work
 from uqcourse.tasks import Assignment
 from uqcourse.tasks.engine.catalogue import assignment_names, load_assignment
@@ -41,7 +41,7 @@ def open_store(out: Path, named: Sequence[Assignment] = ()) -> Store:
         if path.exists():
             _rename_students(Sheet(path), store)
     # No tasks file was recorded. Marks count as current if all were given under the same one.
-    for name in {work.assignment.name for work in store.works.values()}:
+    for name in store.assignments():
         conditions = {work.conditions for work in store.of(name) if not work.absence}
         store.answer_keys[name] = {"conditions": conditions.pop()} if len(conditions) == 1 else {}
     store.save_answer_keys()
@@ -52,17 +52,18 @@ def _first_release(out: Path, named: Sequence[Assignment]) -> Iterator[Work]:
     """The work in grades.csv, marking.csv and record/, with each student's last upload last."""
     outlines = {"": Outline()} | {each.name: Outline.of(each) for each in named}
     answers = {(r["key"], r["item"]): legible(r["answer"]) for r in Sheet(out / MARKING).rows}
-    table = CsvTable.read(out / "grades.csv", "student", "assignment", "status", "file", "notes")
-    rows = [dict(zip(table.headings, map(legible, cells), strict=False)) for cells in table.rows]
-    for row in sorted(filter(lambda r: r["student"], rows), key=lambda r: _attempt(r["student"])):
-        name, status, notes = row["assignment"], row["status"], row["notes"].replace("Late.", "")
+    rows = read_table(out / "grades.csv", "student, assignment, status, file, notes").rows
+    rows.sort(key=lambda row: _owner(row["student"]).attempt)
+    for row in (row for row in rows if row["student"]):
+        name, status, notes = row["assignment"], row["status"], legible(row["notes"])
+        notes = notes.replace("Late.", "").strip()
         if name not in outlines and name not in assignment_names():
             cause = f"{out} holds marks for {name} from an earlier release"
             raise ValueError(f"{cause}. Give its tasks file once, with --assignment FILE.py.")
         outline = outlines.get(name) or outlines.setdefault(name, Outline.of(load_assignment(name)))
         label = from_text(row["student"])
-        work = Work(_student(label, row["file"] or notes), outline, late=bool(row.get("late")))
-        remarks = (Remark(notes.strip(), for_student=status != "graded"),) if notes.strip() else ()
+        work = Work(_student(label, row["file"] or notes), outline, late=bool(row["late"]))
+        remarks = (Remark(notes, for_student=status != "graded"),) if notes else ()
         if status in ("missing", "unreadable"):
             yield replace(work, absence=status, notes=remarks)
         else:
@@ -85,11 +86,8 @@ def _rename_students(sheet: Sheet, store: Store) -> None:
         by_student[label, key_of(label, row["assignment"])].append(row)
     for (label, key), rows in by_student.items():
         file = store.works[key].file if key in store.works else ""
-
-        def precedence(row: Row, label: str = label, file: str = file) -> tuple[bool, bool, int]:
-            return row["student"] == label, row["student"] in file, _attempt(row["student"])
-
-        names = [row["student"] for row in sorted(rows, key=precedence, reverse=True)]
+        names = sorted((row["student"] for row in rows), key=lambda n: _owner(n).attempt)[::-1]
+        names = [label] * (label in names) + [name for name in names if name in file] + names
         last = next((name for name in names if name != label), label)
         marked = {row["student"] for row in rows if row["mark"]}
         counted = next((name for name in names if name in marked), last)
@@ -98,7 +96,7 @@ def _rename_students(sheet: Sheet, store: Store) -> None:
                 if row["mark"] and counted != last and not row["version"]:
                     row.put(version=TO_BE_CHECKED)
                 row.put(student=label, key=key)
-    sheet.save(with_backup=sheet.path.parent == store.out)
+    sheet.save(backup=sheet.path.parent == store.out)
 
 
 def _owner(label: str) -> Owner:
@@ -106,16 +104,11 @@ def _owner(label: str) -> Owner:
     return by_platform(label, is_folder=True) or Owner(Student(label))
 
 
-def _attempt(label: str) -> int:
-    return _owner(label).attempt
-
-
 def _student(label: str, file_names: str) -> Student:
     """grades.csv says no more of a student than the label, and the names of their files."""
     student, match = _owner(label).student, re.fullmatch(r".+_(\d+)", label)
-    if student.platform or f"{label}/" in file_names:
-        return student
-    if not match or f"_{match[1]}_" not in file_names:
+    is_folder = f"{label}/" in file_names
+    if student.platform or is_folder or not match or f"_{match[1]}_" not in file_names:
         return student
     if "_assignsubmission_" in file_names:
         return Student(label, "moodle", match[1])
@@ -125,9 +118,9 @@ def _student(label: str, file_names: str) -> Student:
     return Student(label, "canvas", match[1])
 
 
-def _verdicts(cached: Path, outline: Outline, row: dict[str, str]) -> dict[str, Verdict]:
+def _verdicts(cached: Path, outline: Outline, row: Row) -> dict[str, Verdict]:
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         stored = json.loads(cached.read_bytes())["verdicts"]
         return {task.name: Verdict(*stored[task.name]) for task in outline.tasks}
-    passed = [task for task in outline.tasks if row.get(task.name.casefold()) == str(task.points)]
+    passed = [task for task in outline.tasks if row[task.name] == str(task.points)]
     return {t.name: Verdict("passed" if t in passed else "failed", "") for t in outline.tasks}

@@ -2,15 +2,14 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from uqcourse.grading.files import back_up, digest, listed, save, save_with_backup
-from uqcourse.grading.read.tables import CsvTable, as_text, from_text, legible, number, plain
+from uqcourse.grading.files import back_up, digest, listed, save
+from uqcourse.grading.read.tables import Row, Table, as_text, from_text, number, plain, read_table
 from uqcourse.grading.store import KEPT, Store
-from uqcourse.grading.store.marks import Mark, Typed
-from uqcourse.grading.work import TOTAL, Work
+from uqcourse.grading.work import TOTAL, Mark, Typed, Work
 
 MARKING, OVERRIDES = "marking.csv", "overrides.csv"
 HEADINGS = {
@@ -21,53 +20,25 @@ NOT_FOUND = "[The answer's cell was not found. Look in the notebook.]"
 TO_BE_CHECKED = "vanother"  # as a row's version, this asks for a review of its mark
 
 
-@dataclass
-class Row:
-    """A row of a sheet, whose cells are read and written by their headings."""
-
-    sheet: "Sheet"
-    cells: list[str]
-    where: str = ""
-
-    def __getitem__(self, heading: str) -> str:
-        return self.sheet.table.cell(self.cells, heading)
-
-    def put(self, **cells: object) -> None:
-        """Writes into the named cells."""
-        for heading, value in cells.items():
-            self.cells[self.sheet.table.headings.index(heading)] = as_text(value)
-
-
 class Sheet:
     """One sheet as it stands, with any of our columns that it lacks."""
 
     def __init__(self, path: Path) -> None:
         if path.is_symlink() and not path.exists():
             raise ValueError(f"{path} is a link to {path.readlink()}, which is not there.")
-        table, headings = CsvTable([]), HEADINGS[path.name].split()
-        if path.exists():
-            table = CsvTable.read(path, "student", "item", "mark")
-        for name in headings:
-            if table.headings.count(name) > 1:
+        self.table = read_table(path, "student, item, mark") if path.exists() else Table(path, [])
+        self.path, self.rows, self._as_read = path, self.table.rows, self.table.encoded()
+        self._last_copy = path.parent / KEPT / path.name
+        for name in HEADINGS[path.name].split():
+            if self.table.headings.count(name) > 1:
                 raise ValueError(f"{path} has two columns called {name}. Rename one of them.")
-        self.path, self._as_read = path, table.encoded()
-        self.table = table.with_columns([name for name in headings if table.column(name) is None])
-        self.rows = [Row(self, cells, f"{path}, row {n}") for n, cells in self.table.numbered()]
+            if name not in self.table.headings:
+                self.table.add_column(name)
 
-    def add_row(self, work: Work, item: str) -> Row:
-        """Adds a row without a mark."""
-        row, outline = Row(self, [""] * len(self.table.header)), work.assignment
-        row.put(student=work.student.label, assignment=outline.name, key=work.key)
-        row.put(item=item, max=outline.items[item].points)
-        if self.path.name == MARKING:
-            row.put(rubric="\n".join(f"1 point: {line}" for line in outline.items[item].rubric))
-        self.table.rows.append(row.cells)
-        return row
-
-    def save(self, with_backup: bool) -> None:
+    def save(self, backup: bool) -> None:
         """Writes the sheet only if it has changed, since it may be open in a spreadsheet."""
         if (data := self.table.encoded()) != self._as_read:
-            (save_with_backup if with_backup else save)(self.path, data)
+            save(self.path, data, backup=backup)
 
     @cached_property
     def lost(self) -> list[str]:
@@ -81,17 +52,13 @@ class Sheet:
         now = set[object]().union(*map(typed, self.rows))
         gone = [row for row in Sheet(self._last_copy).rows if not typed(row) <= now]
         texts = [f"{r['student']}, {r['item']}, had {r['mark']} {r['comment']}" for r in gone]
-        return [legible(text.strip()) for text in texts]
+        return [from_text(text.strip()) for text in texts]
 
     def remember(self) -> list[str]:
         """Makes this the last copy, and returns a warning if that loses anything."""
         copy = self.lost and back_up(self.path.parent, self._last_copy)
         save(self._last_copy, self.path.read_bytes(), like=self.path)
         return listed({f"Gone or changed in {self.path}, which was {copy}": self.lost})
-
-    @property
-    def _last_copy(self) -> Path:
-        return self.path.parent / KEPT / self.path.name
 
 
 class Sheets:
@@ -128,9 +95,9 @@ class Sheets:
         outdated = {}
         for item in rows:
             for row in rows[item]:
-                is_written = row.sheet.path.name == MARKING and item in work.answers
+                is_written = row.table.path.name == MARKING and item in work.answers
                 if cause := (_check_written if is_written else _check_override)(row, item, mark):
-                    advice = f"or clear its version in {row.sheet.path.name}."
+                    advice = f"or clear its version in {row.table.path.name}."
                     outdated[item] = f"{cause} Keep or change it in marking.ipynb, {advice}"
             if "\ufffd" in mark.typed(item).comment:
                 outdated[item] = 'The comment lost letters. Retype it, and save as "CSV UTF-8".'
@@ -151,19 +118,23 @@ class Sheets:
         if item in work.answers:
             row.put(ticks=" ".join(map(str, sorted(typed.ticks or ()))))
 
-    def save(self, with_backup: bool = True) -> list[Mark]:
+    def save(self, backup: bool = True) -> list[Mark]:
         """Saves both sheets, in which each mark now says what it was given for. Returns `marks`."""
         marks = self.marks()
         for sheet in self.both.values():
-            sheet.save(with_backup)
+            sheet.save(backup)
         return marks
 
     def _own_row(self, work: Work, item: str) -> Row:
-        sheet = self.both[MARKING if item in work.answers else OVERRIDES]
-        rows = self._rows[work.key][item]
-        if not any(row.sheet is sheet for row in rows):
-            rows.append(sheet.add_row(work, item))
-        return next(row for row in rows if row.sheet is sheet)
+        table = self.both[MARKING if item in work.answers else OVERRIDES].table
+        rows, about = self._rows[work.key][item], work.assignment.items[item]
+        if not any(row.table is table for row in rows):
+            rows.append(new := table.add_row())
+            new.put(student=work.student.label, assignment=work.assignment.name, key=work.key)
+            new.put(item=item, max=about.points)
+            if item in work.answers:
+                new.put(rubric="\n".join(f"1 point: {line}" for line in about.rubric))
+        return next(row for row in rows if row.table is table)
 
     def _match(self, row: Row, namesakes: list[Work]) -> None:
         named = [work for work in namesakes if row["assignment"] in ("", work.assignment.name)]
@@ -205,7 +176,7 @@ def _typed(rows: list[Row], most: int) -> Typed:
                 raise ValueError(f"{row.where}: this item already has another mark. Keep only one.")
             lines = frozenset(map(int, re.findall(r"\d{1,3}", row["ticks"])))
             points, ticks = given, lines if len(lines) == given else None
-    comments = dict.fromkeys(from_text(legible(row["comment"])) for row in rows if row["comment"])
+    comments = dict.fromkeys(from_text(row["comment"]) for row in rows if row["comment"])
     return Typed(points, "\n".join(comments), ticks)
 
 

@@ -1,17 +1,19 @@
 """Step 4: write the output folder, in an order that an interruption cannot harm."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from uqcourse.grading.files import back_up, listed, retire, save, save_with_backup
-from uqcourse.grading.read.tables import CsvTable, as_text, number
+from uqcourse.grading.files import back_up, listed, retire, save
+from uqcourse.grading.read.gradebook import Gradebook
+from uqcourse.grading.read.tables import Table, as_text, number, read_table
 from uqcourse.grading.store import Store
-from uqcourse.grading.store.marks import Mark
-from uqcourse.grading.store.sheets import Sheets
-from uqcourse.grading.work import TOTAL
+from uqcourse.grading.store.sheets import OVERRIDES, Sheet, Sheets
+from uqcourse.grading.work import TOTAL, Mark, Work
 from uqcourse.grading.write.pages import write_pages
+from uqcourse.grading.write.uploads import Uploads, write_uploads
 
 GRADES, MARKER, RESULTS = "grades.csv", "marking.ipynb", "results.json"
 # To add a column, add a line here. Users' programs read the others by these names.
@@ -38,22 +40,46 @@ class Graded(NamedTuple):
     refusal: str = ""  # why an upload was not written, though the marks stand
 
 
-def write_folder(store: Store, sheets: Sheets, latest: Collection[str], add_up: bool) -> Graded:
-    """Writes the sheets, pages and grades. `latest` are the keys of what was just handed in."""
-    out, marks = store.out, sheets.save()
-    messages = sheets.warnings + write_pages(out, marks)
+def write_folder(
+    store: Store, set_work: Sequence[str], gradebook: Gradebook | None, uploads: Uploads
+) -> Graded:
+    """Writes the sheets, pages and grades, and the uploads for the one assignment in `set_work`."""
+    for name in set_work:
+        _list_missing(store, name, gradebook if len(set_work) == 1 else None)
+    out, sheets = store.out, Sheets(store)
+    marks = sheets.save()
+    messages = sheets.warnings + write_pages(out, marks) + _write_grades(out / GRADES, marks)
     if not (out / MARKER).exists():
         save(out / MARKER, (Path(__file__).parent / "templates" / MARKER).read_bytes())
         (out / MARKER).chmod(0o444)  # so that two markers' autosaves do not quarrel over it
-    new = [mark for mark in marks if mark.work.key in latest]
-    if len({mark.work.student for mark in new}) == 1:
-        _write_results(out, new, add_up)
-    else:
-        retire(out, out / RESULTS)
-    messages += _write_grades(out / GRADES, marks)
-    for sheet in sheets.both.values():  # last, so that a run which fails warns again
+    for sheet in sheets.both.values():  # after those, so that a run which fails warns again
         messages += sheet.remember()
+    try:
+        if gradebook or uploads.feedback:
+            if len(set_work) != 1:
+                raise ValueError("An upload takes one assignment. Name it with --assignment.")
+            chosen = [mark for mark in marks if mark.work.assignment.name in set_work]
+            messages += write_uploads(out, chosen, gradebook, uploads)
+    except ValueError as error:
+        return Graded(marks, messages, refusal=str(error))
     return Graded(marks, messages)
+
+
+def _list_missing(store: Store, name: str, gradebook: Gradebook | None) -> None:
+    """Renews the rows of those in the gradebook who handed nothing in. One with a mark stays."""
+    works = store.of(name)
+    absent = {work.key: work for work in works if work.absence == "missing" and not work.source}
+    staying = {row["key"] for row in Sheet(store.out / OVERRIDES).rows if row["mark"]}
+    if gradebook and works:
+        present = [work for work in works if work.key not in absent]
+        claimed = {row for work in present for row in gradebook.rows_of(work.student)[0]}
+        outline = max(works, key=store.is_current).assignment
+        for row in gradebook.rows:
+            work = Work(gradebook.student_in(row), outline, "missing", version="missing")
+            staying |= set() if row in claimed else {work.key}
+            if work.key in staying and work.key not in store.works:
+                store.put(work)
+    store.withdraw(absent[key] for key in absent.keys() - staying)
 
 
 def _write_grades(path: Path, marks: Sequence[Mark]) -> list[str]:
@@ -61,37 +87,29 @@ def _write_grades(path: Path, marks: Sequence[Mark]) -> list[str]:
     outlines = sorted({mark.work.assignment for mark in marks}, key=lambda outline: outline.name)
     header, at = list(COLUMNS), list(COLUMNS).index("unmarked")
     header[at:at] = dict.fromkeys(item.name for o in outlines for item in o.tasks + o.written)
-    rows = [
-        [as_text(COLUMNS[h](mark)) if h in COLUMNS else number(mark.earned(h)) for h in header]
-        for mark in marks
-    ]
-    table = CsvTable(header, rows, start="")  # programs would find a byte-order mark in a heading
-    try:
-        before = _totals(CsvTable.read(path, "student", "total"))
-    except (FileNotFoundError, ValueError):
-        before = {}
-    falls = [
-        f"{whose[0]} from {number(before[whose])} to {number(total)}"
-        for whose, total in _totals(table).items()
-        if total < before.get(whose, 0)
-    ]
+    table, falls = Table(path, header, above=[]), []  # programs would find a byte-order mark
+    for mark in marks:
+        cells = (COLUMNS[h](mark) if h in COLUMNS else number(mark.earned(h)) for h in header)
+        table.add_row([as_text(cell) for cell in cells])
+    with suppress(FileNotFoundError, ValueError):
+        totals = {(row["student"], row["assignment"]): row["total"] or "0" for row in table.rows}
+        for old in read_table(path, "student, total").rows:
+            total = totals.get((old["student"], old["assignment"]), "inf")
+            if float(total) < float(old["total"] or 0):
+                falls.append(f"{old['student']} from {old['total']} to {total}")
     copy = falls and back_up(path.parent, path)
-    save_with_backup(path, table.encoded())
+    save(path, table.encoded(), backup=True)
     return listed({f"Totals fell since {copy}": falls})
 
 
-def _totals(table: CsvTable) -> dict[tuple[str, str], float]:
-    cells = ([table.cell(row, h) for h in ("student", "assignment", "total")] for row in table.rows)
-    return {(student, assignment): float(total or 0) for student, assignment, total in cells}
-
-
-def _write_results(out: Path, marks: Sequence[Mark], add_up: bool) -> None:
-    """`add_up` says that the instructor set all of these assignments together."""
+def write_results(out: Path, marks: Sequence[Mark], add_up: bool) -> None:
+    """Writes results.json if the marks are one student's. `add_up` allows several assignments."""
+    if len({mark.work.student for mark in marks}) != 1:
+        return retire(out, out / RESULTS)
     if len(marks) > 1 and not add_up:
         titles = "; ".join(mark.work.assignment.title for mark in marks)
         advice = "Hand in only the notebook for this assignment."
-        save_results(out, f"Not marked: the upload holds several exercises ({titles}). {advice}")
-        return
+        return save_results(out, f"Your upload holds several exercises ({titles}). {advice}")
     tests = [
         {
             "name": task.title,

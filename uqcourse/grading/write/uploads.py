@@ -13,11 +13,11 @@ from typing import NamedTuple
 from uqcourse.grading.files import listed, retire, save, zipped
 from uqcourse.grading.read.gradebook import Gradebook
 from uqcourse.grading.read.students import by_platform
-from uqcourse.grading.read.tables import legible, number
-from uqcourse.grading.store.marks import Mark
-from uqcourse.grading.work import TOTAL, Outline
+from uqcourse.grading.read.tables import Row, legible, number
+from uqcourse.grading.work import TOTAL, Mark, Outline
 from uqcourse.grading.write.pages import FEEDBACK, GRADEBOOK, feedback_page
 
+DECIMAL_MARK = re.compile(r"[.,](?=\d\d?$)")  # both platforms write a maximum with two decimals
 SHARED_ROW = "its row has two marks, so clear an override or withdraw one work"
 
 
@@ -48,7 +48,7 @@ def write_uploads(
 ) -> list[str]:
     """Writes the uploads for one assignment's marks. Returns what was left out, and why."""
     reasons = {mark.work.key: mark.unfinished for mark in marks}
-    marks_in: dict[int, list[Mark]] = defaultdict(list)
+    marks_in: dict[Row, list[Mark]] = defaultdict(list)
     findings, messages = defaultdict(list), []
     for mark in marks:
         rows, is_sure = gradebook.rows_of(mark.work.student) if gradebook else (set(), True)
@@ -76,16 +76,15 @@ def write_uploads(
 
 
 def _fill(
-    path: Path, gradebook: Gradebook, outline: Outline, marks: Mapping[int, Mark], how: Uploads
+    path: Path, gradebook: Gradebook, outline: Outline, marks: Mapping[Row, Mark], how: Uploads
 ) -> list[str]:
-    table = gradebook.table.with_columns([])
     column, ours = gradebook.column_for(outline.title, outline.name), outline.items[TOTAL].points
     # Spreadsheets separate by semicolons where the comma is the decimal mark.
-    usual_decimal = "," if table.separator == ";" else "."
+    usual_decimal = "," if gradebook.table.separator == ";" else "."
     replaced, left, n_filled = [], [], 0
     for row in gradebook.rows:
-        maximum, before = gradebook.maximum(row, column), table.rows[row][column].strip()
-        decimal = _decimal_mark(maximum) or usual_decimal
+        maximum, before = gradebook.maximum(row, column), row.cells[column].strip()
+        decimal = (DECIMAL_MARK.findall(maximum) or [usual_decimal])[0]
         theirs, had = how.out_of or _amount(maximum, decimal), _amount(before, decimal)
         if not theirs or (theirs != ours and not (how.scale or how.out_of)):
             found = f"is out of {number(theirs)}. Add --scale to convert the marks, or"
@@ -100,23 +99,17 @@ def _fill(
             left += [f"{label} has {legible(before)}"] if before not in ("", "-") else []
             continue
         total, n_filled = round(mark.total * theirs / ours, 2), n_filled + 1
-        table.rows[row][column] = number(total).replace(".", decimal)
+        row.cells[column] = number(total).replace(".", decimal)
         replaced += [f"{label} had {legible(before)}"] if had not in (None, total) else []
-    save(path, table.encoded())
+    save(path, gradebook.table.encoded())
     found_in_export = {"Replaced in the export": replaced, "Left as in the export": left}
     done = f"To upload: {path}, with marks for {n_filled} of {len(gradebook.rows)} students."
     return [*listed(found_in_export), done]
 
 
-def _decimal_mark(text: str) -> str | None:
-    """Both platforms write a maximum with two decimals."""
-    match = re.search(r"([.,])\d\d?$", text)
-    return match[1] if match else None
-
-
 def _amount(text: str, decimal: str) -> float | None:
     """Any separator but the decimal mark groups thousands, as in 1,000.00 and 1 000,00."""
-    whole, _, fraction = text.partition(_decimal_mark(text) or decimal)
+    whole, _, fraction = text.partition((DECIMAL_MARK.findall(text) or [decimal])[0])
     digits = re.sub(r"[.,'\s](?=\d{3})", "", whole)
     is_number = digits.removeprefix("-").isdecimal() and (fraction or "0").isdecimal()
     return float(f"{digits}.{fraction}") if is_number else None

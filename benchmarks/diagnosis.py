@@ -54,7 +54,7 @@ def main(path: Path) -> None:
         waits.append(time.perf_counter() - start - OWN_SECONDS.pop())
         counts["passed" if verdict.status == "passed" else "wrong"] += 1
         counts["explained"] += bool(verdict.mistake)
-        counts["by a line"] += "small change" in verdict.mistake
+        counts["by a line"] += "    line " in verdict.mistake
         if "--all" in sys.argv:
             told = verdict.mistake or f"NOTHING: {verdict.message[:150]}"
             print(f"{number}. {task.name} [{answer['slip']}] {waits[-1]:.1f} s\n{told}\n")

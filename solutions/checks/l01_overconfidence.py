@@ -25,7 +25,7 @@ def _lead(confidence: float, n_classes: int) -> float:
 
 LEAD_NEEDED = Task(
     name="lead_needed",
-    title="How large a lead gives 99%?",
+    title="Which logit gap gives 99% confidence?",
     points=1,
     inputs=_lead_inputs,
     reference=_lead,
@@ -37,11 +37,13 @@ LEAD_NEEDED = Task(
         ),
         Mistake(
             lambda confidence, n_classes: _lead(confidence, n_classes + 1),
-            "You count one class too many. The predicted class is itself one of the `n_classes`.",
+            "That is what comes out when you count one class too many. The predicted class is "
+            "itself one of the `n_classes`.",
         ),
         Mistake(
             lambda confidence, n_classes: -_lead(confidence, n_classes),
-            "The sign is reversed. The lead of the largest logit is positive.",
+            "That is what comes out when the sign is reversed. The lead of the largest logit is "
+            "positive.",
         ),
         Mistake(
             lambda confidence, n_classes: np.exp(_lead(confidence, n_classes)),
@@ -49,17 +51,18 @@ LEAD_NEEDED = Task(
         ),
         Mistake(
             lambda confidence, n_classes: _lead(confidence, n_classes) / np.log(10),
-            "Softmax uses powers of e, so undo it with the natural logarithm, `np.log`.",
+            "That is what comes out when the logarithm has base 10. Softmax uses powers of e, so "
+            "undo it with `np.log`.",
         ),
         Mistake(
             lambda confidence, n_classes: np.log(n_classes * confidence),
-            "You compare the predicted class with an even share, 1 / K. Compare it with one of "
-            "the other classes. How much probability is left for each?",
+            "That is what comes out when you compare the predicted class with an even share, 1 / "
+            "K. Compare it with one of the other classes. How much probability is left for each?",
         ),
         Mistake(
             lambda confidence, n_classes: (n_classes - 1) * _lead(confidence, 2),
-            "You multiply the lead by the number of other classes. It is their exponentials "
-            "that add up, so where does that number belong?",
+            "That is what comes out when you multiply the lead by the number of other classes. It "
+            "is their exponentials that add up, so where does that number belong?",
         ),
         Mistake(
             lambda confidence, n_classes: np.log((n_classes - 1) / (1 - confidence)),
@@ -127,26 +130,28 @@ LOSS_FROM_LOGITS = Task(
     mistakes=(
         Mistake(
             _through_softmax,
-            "The true class's probability was rounded to 0 before you took its log. "
-            "Take the log of the softmax formula on paper, so that you never form p.",
+            "That is what comes out when the true class's probability is rounded to 0 before its "
+            "log is taken. Take the log of the softmax formula on paper, so that you never form "
+            "p.",
         ),
         Mistake(
             partial(_through_softmax, floor=1e-12),
-            "A lower limit on the probability hides the worst mistakes, because it limits their "
-            "loss. If you work with the logits, you need no limit.",
+            "That is what comes out when the probability has a lower limit, which also limits the "
+            "loss of the worst mistakes. If you work with the logits, you need no limit.",
         ),
         Mistake(
             partial(_shifted_by, shift=0.0),
-            "The formula is right, but exp overflows. Subtract each row's largest logit first.",
+            "That is what comes out when exp overflows. Subtract each row's largest logit first.",
         ),
         Mistake(
             lambda logits, labels: _shifted_by(logits, labels, logits.max()),
-            "You subtract the largest logit of the whole array, so a row far below it becomes "
-            "all zeros after exp. Subtract each row's own largest.",
+            "That is what comes out when you subtract the largest logit of the whole array, so a "
+            "row far below it becomes all zeros after exp. Subtract each row's own largest.",
         ),
         Mistake(
             lambda logits, labels: _loss(logits, labels) - logits.max(axis=1).mean(),
-            "You shift the logits inside the sum, but not the true class's logit. Shift both.",
+            "That is what comes out when you shift the logits inside the sum, but not the true "
+            "class's logit. Shift both.",
         ),
         Mistake(
             lambda logits, labels: _loss(logits, labels) * len(labels),
@@ -154,13 +159,15 @@ LOSS_FROM_LOGITS = Task(
         ),
         Mistake(
             lambda logits, labels: _loss(logits, logits.argmax(axis=1)),
-            "You use the probability of the predicted class. The loss uses that of the true class.",
+            "That is what comes out when you use the probability of the predicted class. The loss "
+            "uses that of the true class.",
         ),
         *(
             Mistake(
                 partial(_through_softmax, floor=floor),
-                f"With a floor of {floor:g} under the probability, no mistake can cost more than "
-                f"{-np.log(floor):.0f}. Can you get log p from the logits, without forming p?",
+                f"That is what comes out when the probability has a floor of {floor:g}, so that "
+                f"no mistake can cost more than {-np.log(floor):.0f}. Can you get log p from the "
+                "logits, without forming p?",
             )
             for floor in (1e-8, 1e-9, 1e-10, 1e-15, 1e-300)
         ),
@@ -171,8 +178,8 @@ LOSS_FROM_LOGITS = Task(
         ),
         Mistake(
             lambda z, y: -np.log(uq.softmax(z)[np.arange(len(y)), y].mean()),
-            "You average the probabilities and then take one log, so good predictions hide a "
-            "very bad one. Take the log for each example first.",
+            "That is what comes out when you average the probabilities and then take one log, so "
+            "good predictions hide a very bad one. Take the log for each example first.",
         ),
     ),
     hints=(
@@ -213,18 +220,18 @@ WORST_MISTAKES = Task(
     mistakes=(
         Mistake(
             lambda z, y, count: _ranked_mistakes(z, y, count, z.max(axis=1), renumbered=True),
-            "Both bugs are still there. Is the largest logit a confidence? And which array do "
-            "your indices refer to?",
+            "That is what comes out when both bugs are still there. Is the largest logit a "
+            "confidence? And which array do your indices refer to?",
         ),
         Mistake(
             lambda z, y, count: _ranked_mistakes(z, y, count, z.max(axis=1)),
-            "The indices are right now, but you rank by the largest logit. Which is more "
-            "confident, [9, 8] or [2, 0]?",
+            "That is what comes out when you rank by the largest logit. Which is more confident, "
+            "[9, 8] or [2, 0]?",
         ),
         Mistake(
             lambda z, y, n: _ranked_mistakes(z, y, n, uq.softmax(z).max(axis=1), renumbered=True),
-            "The ranking is right now, but your numbers are positions in the list of mistakes. "
-            "Turn them back into indices of `logits`.",
+            "That is what comes out when your numbers are positions in the list of mistakes. Turn "
+            "them back into indices of `logits`.",
         ),
         Mistake(
             lambda z, y, count: _ranked_mistakes(z, y, count, -uq.softmax(z).max(axis=1)),
@@ -236,13 +243,14 @@ WORST_MISTAKES = Task(
         ),
         Mistake(
             lambda z, y, n: _ranked_mistakes(z, y, n, -uq.softmax(z)[np.arange(len(y)), y]),
-            "You rank by the probability of the true class. Confidence is the probability of "
-            "the predicted class, and with three classes the two orders differ.",
+            "That is what comes out when you rank by the probability of the true class. "
+            "Confidence is the probability of the predicted class, and with three classes the two "
+            "orders differ.",
         ),
         Mistake(
             lambda z, y, n: _ranked_mistakes(z, y, n, np.diff(np.sort(z))[:, -1]),
-            "You rank by the lead over the second-largest logit. The confidence depends on all "
-            "the other classes too.",
+            "That is what comes out when you rank by the lead over the second-largest logit. The "
+            "confidence depends on all the other classes too.",
         ),
         Mistake(
             lambda z, y, n: np.argsort(-uq.softmax(z).max(axis=1))[:n],
@@ -293,7 +301,8 @@ UNFLAGGED_SHARE = Task(
         ),
         Mistake(
             lambda p, y, threshold: _unflagged(p, y, threshold) * (1 - uq.accuracy(p, y)),
-            "You divide by the number of predictions. Divide by the number of mistakes.",
+            "That is what comes out when you divide by the number of predictions. Divide by the "
+            "number of mistakes.",
         ),
         Mistake(
             lambda p, y, threshold: 1 - _unflagged(p, y, threshold),
@@ -301,12 +310,13 @@ UNFLAGGED_SHARE = Task(
         ),
         Mistake(
             lambda p, y, threshold: _unflagged(p, y, threshold + 1e-12),
-            "A confidence equal to the threshold is not below it, so nobody checks that answer.",
+            "That is what comes out when a confidence equal to the threshold counts as checked. A "
+            "confidence equal to the threshold is not below it, so nobody checks that answer.",
         ),
         Mistake(
             lambda p, y, t: np.mean(p[np.arange(len(y)), y][p.argmax(axis=1) != y] >= t),
-            "No mistake reaches your threshold, which happens if you test the probability of "
-            "the true class. Which probability is the confidence?",
+            "That is what comes out when no mistake reaches the threshold, for example if the "
+            "true class's probability is tested. Which probability is the confidence?",
         ),
         Mistake(
             lambda p, y, threshold: np.mean(p.max(axis=1) >= threshold),
@@ -344,7 +354,7 @@ def _classes_from_labels(W: Floats, X: Floats, y: Ints, rate: float, decay: floa
 
 DECAYED_STEP = Task(
     name="decayed_step",
-    title="Weight decay by hand",
+    title="One gradient step with weight decay",
     points=2,
     inputs=_step_inputs,
     reference=_step,
@@ -355,43 +365,49 @@ DECAYED_STEP = Task(
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate, decay / rate),
-            "The penalty is part of the loss, so its gradient is multiplied by `rate` too.",
+            "That is what comes out when the penalty's gradient is not multiplied by `rate`. The "
+            "penalty is part of the loss, so its gradient is multiplied by `rate` too.",
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate, decay / 2),
-            "Your decay is half as strong as it should be. The derivative of w² is 2w.",
+            "That is what comes out when your decay is half as strong as it should be. The "
+            "derivative of w² is 2w.",
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate, -decay),
-            "Your penalty makes the weights grow. It should pull them towards zero.",
+            "That is what comes out when your penalty makes the weights grow. It should pull them "
+            "towards zero.",
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate * len(y), decay / len(y)),
-            "You sum the cross-entropy's gradient over the examples. It is a mean, so divide by N.",
+            "That is what comes out when you sum the cross-entropy's gradient over the examples. "
+            "It is a mean, so divide by N.",
         ),
         Mistake(
             _classes_from_labels,
-            "Do you count the classes in `y`? A batch need not hold every class, and this one "
-            "does not. The number of classes is `W.shape[1]`.",
+            "That is what comes out when the classes are counted in `y`. A batch need not hold "
+            "every class. The number of classes is `W.shape[1]`.",
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate, 0) * (1 - rate * decay),
-            "You shrink the weights after the step, so the step shrinks too. Both gradients are "
-            "taken at the old W.",
+            "That is what comes out when you shrink the weights after the step, so the step "
+            "shrinks too. Both gradients are taken at the old W.",
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W * (1 - rate * decay), X, y, rate, 0),
-            "You shrink the weights first, and take the cross-entropy's gradient at the shrunken "
-            "ones. Both gradients are taken at the old W.",
+            "That is what comes out when you shrink the weights first, and take the "
+            "cross-entropy's gradient at the shrunken ones. Both gradients are taken at the old "
+            "W.",
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate, decay / len(y)),
-            "You divide the penalty's gradient by N too. Only the cross-entropy is a mean over "
-            "examples.",
+            "That is what comes out when you divide the penalty's gradient by N too. Only the "
+            "cross-entropy is a mean over examples.",
         ),
         Mistake(
             lambda W, X, y, rate, decay: _step(W, X, y, rate, 0) - rate * decay * np.sum(W**2) / 2,
-            "You add the penalty itself to the gradient. What is its slope in one weight?",
+            "That is what comes out when you add the penalty itself to the gradient. What is its "
+            "slope in one weight?",
         ),
     ),
     hints=(
@@ -435,7 +451,7 @@ def _slopes_at(t: float, u: Floats, *layers: Floats) -> Floats:
 
 FAR_SLOPES = Task(
     name="far_slopes",
-    title="Infinitely far from the data",
+    title="Logits very far from the data",
     points=3,
     inputs=_far_inputs,
     reference=_far_slopes,
@@ -449,7 +465,8 @@ FAR_SLOPES = Task(
         ),
         Mistake(
             lambda u, W1, b1, W2, b2, W3, b3: u @ W1 @ W2 @ W3,
-            "You treat every hidden unit as on. Some stay off for ever along this ray.",
+            "That is what comes out when you treat every hidden unit as on. Some stay off for "
+            "ever along this ray.",
         ),
         Mistake(
             partial(_slopes_at, 1.0),
@@ -457,20 +474,23 @@ FAR_SLOPES = Task(
         ),
         Mistake(
             partial(_slopes_at, 50.0),
-            "You read the slope at some fixed distance, and a unit switches beyond it. "
-            "No one value of t is far enough for every network.",
+            "That is what comes out when you read the slope at some fixed distance, and a unit "
+            "switches beyond it. No one value of t is far enough for every network.",
         ),
         Mistake(
             lambda *arguments: np.maximum(_far_slopes(*arguments), 0),
-            "The last layer has no ReLU. A logit can fall for ever as well as rise.",
+            "That is what comes out when a ReLU is applied to the last layer. The last layer has "
+            "no ReLU. A logit can fall for ever as well as rise.",
         ),
         Mistake(
             lambda *arguments: _far_slopes(*arguments) + arguments[-1],
-            "The last bias moves the line up or down, but leaves its slope alone.",
+            "That is what comes out when the last bias is added. The last bias moves the line up "
+            "or down, but leaves its slope alone.",
         ),
         Mistake(
             lambda u, W1, b1, W2, b2, W3, b3: np.maximum(u @ W1, 0) @ W2 @ W3,
-            "You treat every unit of the second layer as on. Its ReLU still matters far away.",
+            "That is what comes out when you treat every unit of the second layer as on. Its ReLU "
+            "still matters far away.",
         ),
         Mistake(
             lambda u, W1, b1, W2, b2, W3, b3: _far_slopes(u, W1, b1, W2, b2, W3, b3).argmax(),

@@ -13,6 +13,7 @@ from uqcourse.tasks import Assignment, Cases, Mistake, Task, Written, choice
 def _option_inputs(rng: np.random.Generator) -> Cases:
     yield (np.array([[0.5, 0.5], [0.9, 0.1]]),)
     yield (np.array([[0.25, 0.75, 0.0], [0.0, 1.0, 0.0]]),)
+    yield (np.array([[0.0, 0.5, 0.5], [0.25, 0.0, 0.75]]),)
     yield (rng.dirichlet(np.ones(10), 40),)
 
 
@@ -29,34 +30,39 @@ EFFECTIVE_CLASSES = Task(
     mistakes=(
         Mistake(
             lambda probs: np.where(probs.min(axis=1) > 0, _options(probs), np.nan),
-            "numpy works out 0 * log(0) as NaN. A class that cannot happen should add nothing.",
+            "That is what comes out when 0 * log(0) is computed, which numpy makes NaN. A class "
+            "that cannot happen should add nothing.",
         ),
         Mistake(lambda probs: uq.entropy(probs), "That is the entropy. Now take its exponential."),
         Mistake(
             lambda probs: 1 / _options(probs),
-            "The entropy has lost its minus sign: the log of a probability is negative.",
+            "That is what comes out when the entropy has lost its minus sign: the log of a "
+            "probability is negative.",
         ),
         Mistake(
             lambda probs: np.exp(uq.entropy(probs) / np.log(2)),
-            "Your entropy is in bits, from `np.log2`, but `np.exp` undoes the natural logarithm.",
+            "That is what comes out when the entropy is in bits, as from `np.log2`. `np.exp` "
+            "undoes the natural logarithm.",
         ),
         Mistake(
             lambda probs: np.prod(_options(probs)),
-            "You summed over the examples as well as the classes. Give `axis=1`.",
+            "That is what comes out when you sum over the examples as well as the classes. Give "
+            "`axis=1`.",
         ),
         Mistake(
             lambda probs: 1 / (probs**2).sum(axis=1),
-            "One over the sum of squares is another effective number of classes. This task asks "
-            "for the one that comes from the entropy.",
+            "That is one over the sum of squares, which is another effective number of classes. "
+            "This task asks for the one that comes from the entropy.",
         ),
         Mistake(
             lambda probs: 2 ** uq.entropy(probs),
-            "A power of 2 undoes an entropy in bits, but yours is in nats. Does a fair coin get 2?",
+            "That is what comes out when 2 is raised to an entropy in nats. Does a fair coin get "
+            "2?",
         ),
         Mistake(
             lambda probs: np.count_nonzero(probs, axis=1),
-            "You count every class that is possible at all. Should one at 1% count as much as one "
-            "at 99%?",
+            "That is what comes out when you count every class that is possible at all. Should "
+            "one at 1% count as much as one at 99%?",
         ),
     ),
     hints=(
@@ -142,41 +148,55 @@ BAG_OF_COINS = Task(
     reference=_bag,
     mistakes=(
         Mistake(
+            lambda *bag: np.cumsum(_bag(*bag)),
+            "The first value is right, and the second is the total entropy of the toss. The "
+            "epistemic part is what remains of it without the aleatoric part.",
+        ),
+        Mistake(
             lambda thetas, prior, heads, tails: _bag(thetas, prior, 0, 0),
-            "You weight the kinds by the prior alone. The tosses should change those weights.",
+            "That is what comes out when you weight the kinds by the prior alone. The tosses "
+            "should change those weights.",
         ),
         Mistake(
             lambda thetas, prior, heads, tails: _bag(thetas, np.ones_like(prior), heads, tails),
-            "You left out the prior. A rare kind of coin needs more evidence than a common one.",
+            "That is what comes out when you leave out the prior. A rare kind of coin needs more "
+            "evidence than a common one.",
         ),
         Mistake(
             lambda thetas, prior, heads, tails: _bag(thetas, np.ones_like(prior), 0, 0),
-            "Every kind counts equally in your means. Weight each by its posterior probability.",
+            "That is what comes out when every kind counts equally in your means. Weight each by "
+            "its posterior probability.",
         ),
         Mistake(
             _plain_mean_of_entropies,
-            "Your total is right, but the mean of the entropies needs the same weights.",
+            "That is what comes out when the mean of the entropies is not weighted by the "
+            "posterior.",
         ),
-        Mistake(_heads_only, "Your entropies count only heads. A toss has two outcomes."),
+        Mistake(
+            _heads_only,
+            "That is what comes out when your entropies count only heads. A toss has two outcomes.",
+        ),
         Mistake(
             lambda *case: [_bag(*case)[0], uq.entropy(_posterior(*case))],
-            "Your epistemic part is all your uncertainty about the kind of coin, but one toss "
-            "would remove only some of that. Subtract the aleatoric part from the total entropy "
-            "of the toss.",
+            "That is what comes out when the epistemic part is the entropy of the kind of coin. "
+            "One toss would remove only some of that. Subtract the aleatoric part from the total "
+            "entropy of the toss.",
         ),
         Mistake(_in_variance, "That is the split of the variance. Give the split of the entropy."),
         Mistake(
             lambda *case: _bag(*case)[::-1],
-            "The two parts are swapped. The members' own mean entropy is the aleatoric one.",
+            "That is what comes out when the two parts are swapped. The members' own mean entropy "
+            "is the aleatoric one.",
         ),
         Mistake(
             lambda thetas, prior, heads, tails: _bag(thetas, prior, heads, 0),
-            "Only the heads change your weights. A tail is evidence too.",
+            "That is what comes out when only the heads change your weights. A tail is evidence "
+            "too.",
         ),
         Mistake(
             _unscaled_weights,
-            "Your weights do not add up to 1. Prior times likelihood is only proportional to the "
-            "posterior.",
+            "That is what comes out when your weights do not add up to 1. Prior times likelihood "
+            "is only proportional to the posterior.",
         ),
     ),
     hints=(
@@ -217,41 +237,44 @@ REPAIRED_INFORMATION = Task(
     mistakes=(
         Mistake(
             partial(_faulty, mean_logits=True, pooled=True),
-            "Both bugs are still there. Look at each `mean`: of what, and along which axis?",
+            "That is what comes out when both bugs are still there. Look at each `mean`: of what, "
+            "and along which axis?",
         ),
         Mistake(
             partial(_faulty, mean_logits=True),
-            "One bug is left: you average the logits, so one very confident member can outweigh "
-            "the rest. The ensemble's prediction is the mean of the probabilities.",
+            "That is what comes out when you average the logits, so that one very confident "
+            "member can outweigh the rest. The ensemble's prediction is the mean of the "
+            "probabilities.",
         ),
         Mistake(
             partial(_faulty, pooled=True),
-            "One bug is left: every example gets the same aleatoric part, the mean over all "
-            "examples. Average over the members only.",
+            "That is what comes out when every example gets the same aleatoric part, the mean "
+            "over all examples. Average over the members only.",
         ),
         Mistake(
             lambda logits: np.maximum(_faulty(logits, mean_logits=True, pooled=True), 0),
-            "Clipping at zero hides the symptom. A correct formula is never negative.",
+            "That is what comes out when both bugs are still there, and the result is clipped at "
+            "zero. A correct formula is never negative.",
         ),
         Mistake(
             lambda logits: np.maximum(_faulty(logits, mean_logits=True), 0),
-            "Clipping at zero hides the bug that is left: you average the logits, and the "
-            "ensemble's prediction is the mean of the probabilities.",
+            "That is what comes out when you average the logits and clip at zero. The ensemble's "
+            "prediction is the mean of the probabilities.",
         ),
         Mistake(
             lambda logits: np.maximum(_faulty(logits, pooled=True), 0),
-            "Clipping at zero hides the bug that is left: every example gets the same aleatoric "
-            "part. Along which axis should that mean run?",
+            "That is what comes out when every example gets the same aleatoric part, and the "
+            "result is clipped at zero. Along which axis should that mean run?",
         ),
         Mistake(
             lambda logits: np.abs(_faulty(logits, mean_logits=True)),
-            "An absolute value hides the bug that is left. Is the softmax of the mean logits the "
-            "ensemble's prediction?",
+            "That is what comes out when you average the logits and take an absolute value. Is "
+            "the softmax of the mean logits the ensemble's prediction?",
         ),
         Mistake(
             lambda logits: _information(logits).mean(),
-            "The formula is right now, but you average it over the examples. Each example needs "
-            "its own value.",
+            "That is what comes out when the right values are averaged over the examples. Each "
+            "example needs its own value.",
         ),
     ),
     hints=(
@@ -285,7 +308,8 @@ DISPUTED_CLASSES = Task(
     mistakes=(
         Mistake(
             lambda p: p.var(axis=0, ddof=1).mean(axis=0),
-            "You divide by M - 1. The two parts add up to the total only if you divide by M.",
+            "That is what comes out when you divide by M - 1. The two parts add up to the total "
+            "only if you divide by M.",
         ),
         Mistake(
             lambda p: p.std(axis=0).mean(axis=0),
@@ -293,12 +317,14 @@ DISPUTED_CLASSES = Task(
         ),
         Mistake(
             lambda p: p.mean(axis=1).var(axis=0),
-            "You average over the examples first, so disagreements on different examples cancel.",
+            "That is what comes out when you average over the examples first, so disagreements on "
+            "different examples cancel.",
         ),
         Mistake(
             lambda p: p.var(axis=(0, 1)),
-            "Your variance also runs over the examples. Different images ought to get different "
-            "answers: only differences between members on the same image are epistemic.",
+            "That is what comes out when your variance also runs over the examples. Different "
+            "images ought to get different answers: only differences between members on the same "
+            "image are epistemic.",
         ),
         Mistake(
             lambda p: (p * (1 - p)).mean(axis=(0, 1)),
@@ -315,8 +341,8 @@ DISPUTED_CLASSES = Task(
         ),
         Mistake(
             lambda p: np.eye(p.shape[2])[p.argmax(axis=2)].var(axis=0).mean(axis=0),
-            "You take the variance of the members' predicted classes. Their probabilities can "
-            "differ even where they predict the same class.",
+            "That is what comes out when you take the variance of the members' predicted classes. "
+            "Their probabilities can differ even where they predict the same class.",
         ),
     ),
     hints=(
@@ -360,28 +386,30 @@ def _gain_without_all_heads(thetas: Floats, prior: Floats, tosses: int) -> float
 
 VALUE_OF_TOSSES = Task(
     name="value_of_tosses",
-    title="What is more data worth?",
+    title="The expected information from more data",
     points=3,
     inputs=_toss_inputs,
     reference=_gain,
     mistakes=(
         Mistake(
             lambda thetas, prior, tosses: tosses * _gain(thetas, prior, 1),
-            "You multiply one toss's information by the number of tosses. Later tosses partly "
-            "repeat what the earlier ones told you.",
+            "That is what comes out when you multiply one toss's information by the number of "
+            "tosses. Later tosses partly repeat what the earlier ones told you.",
         ),
         Mistake(
             _gain_without_orderings,
-            "Your outcomes' probabilities do not add up to 1. A given number of heads can come "
-            "in `math.comb(tosses, heads)` different orders.",
+            "That is what comes out when your outcomes' probabilities do not add up to 1. A given "
+            "number of heads can come in `math.comb(tosses, heads)` different orders.",
         ),
         Mistake(
             _gain_without_all_heads,
-            "You leave out the outcome in which every toss is heads. Use `range(tosses + 1)`.",
+            "That is what comes out when you leave out the outcome in which every toss is heads. "
+            "Use `range(tosses + 1)`.",
         ),
         Mistake(
             lambda thetas, prior, n: uq.entropy(prior) - _outcomes(thetas, prior, n)[2].mean(),
-            "You treat every number of heads as equally likely. Weight each by its probability.",
+            "That is what comes out when you treat every number of heads as equally likely. "
+            "Weight each by its probability.",
         ),
         Mistake(
             lambda thetas, prior, tosses: uq.entropy(prior) - _gain(thetas, prior, tosses),
@@ -399,7 +427,8 @@ VALUE_OF_TOSSES = Task(
         ),
         Mistake(
             lambda thetas, prior, n: _gain(thetas, np.full(len(prior), 1 / len(prior)), n),
-            "You treat every kind of coin as equally likely. Where does `prior` come in?",
+            "That is what comes out when you treat every kind of coin as equally likely. Where "
+            "does `prior` come in?",
         ),
     ),
     hints=(

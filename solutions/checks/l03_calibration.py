@@ -32,39 +32,41 @@ def _gap(probs: Floats, labels: Ints) -> float:
 
 CONFIDENCE_GAP = Task(
     name="confidence_gap",
-    title="The gap, with its sign",
+    title="The gap between confidence and accuracy",
     points=1,
     inputs=_gap_inputs,
     reference=_gap,
     mistakes=(
         Mistake(
             lambda probs, labels: -_gap(probs, labels),
-            "The sign is reversed. An overconfident model should get a positive gap.",
+            "That is what comes out when the sign is reversed. An overconfident model should get "
+            "a positive gap.",
         ),
         Mistake(
             lambda probs, labels: abs(_gap(probs, labels)),
-            "You dropped the sign, and with it the difference between overconfident and "
-            "underconfident.",
+            "That is what comes out when you drop the sign, and with it the difference between "
+            "overconfident and underconfident.",
         ),
         Mistake(
             lambda p, y: p[np.arange(len(y)), y].mean() - uq.accuracy(p, y),
-            "You averaged the probability of the true class. Confidence is the probability of "
-            "the predicted class, which you know before you see the label.",
+            "That is what comes out when you average the probability of the true class. "
+            "Confidence is the probability of the predicted class, which you know before you see "
+            "the label.",
         ),
         Mistake(
             lambda p, y: np.abs(p.max(axis=1) - (p.argmax(axis=1) == y)).mean(),
-            "You take an absolute value for each prediction, so even a calibrated model gets a "
-            "large gap. Compare the two averages.",
+            "That is what comes out when you take an absolute value for each prediction, so even "
+            "a calibrated model gets a large gap. Compare the two averages.",
         ),
         Mistake(
             lambda p, y: p.mean() - uq.accuracy(p, y),
-            "You average all the probabilities, which always gives 1 / K. Which one in each row "
-            "is the confidence?",
+            "That is what comes out when you average all the probabilities, which always gives 1 "
+            "/ K. Which one in each row is the confidence?",
         ),
         Mistake(
             lambda p, y: np.mean(p.max(axis=1) - p[np.arange(len(y)), y]),
-            "You subtract the probability of the true class. Accuracy counts each prediction as "
-            "1 or 0.",
+            "That is what comes out when you subtract the probability of the true class. Accuracy "
+            "counts each prediction as 1 or 0.",
         ),
     ),
     hints=(
@@ -131,54 +133,58 @@ REPAIRED_ECE = Task(
         ),
         Mistake(
             _unmended,
-            "Every bin still counts equally, and some predictions still fall in no bin at all.",
+            "That is what comes out when every bin still counts equally, and some predictions "
+            "still fall in no bin at all.",
         ),
         Mistake(
             lambda c, o, n_bins: _closed_on_the_left(c, o, n_bins, last_bin=n_bins - 1),
-            "The weights are right now, but a confidence of exactly 1 still falls in no bin. "
-            "Which end of a bin should be included?",
+            "That is what comes out when a confidence of exactly 1 still falls in no bin. Which "
+            "end of a bin should be included?",
         ),
         Mistake(
             lambda c, o, n_bins: _closed_on_the_left(c, o, n_bins, last_bin=n_bins),
-            "A confidence of exactly 1 gets a bin of its own. It belongs in the last bin.",
+            "That is what comes out when a confidence of exactly 1 gets a bin of its own. It "
+            "belongs in the last bin.",
         ),
         Mistake(
             lambda c, o, n: _closed_on_the_left(np.minimum(c, 1 - 1e-12), o, n, last_bin=n),
-            "A value exactly on an edge goes to the bin above it. Our bins are (low, high].",
+            "That is what comes out when a value exactly on an edge goes to the bin above it. Our "
+            "bins are (low, high].",
         ),
         Mistake(
             lambda c, o, n_bins: _binned(c[c > 0], o[c > 0], n_bins) * np.mean(c > 0),
-            "Nearly there: now a value of exactly 0 falls in no bin. It joins the first.",
+            "That is what comes out when a value of exactly 0 falls in no bin. It joins the first.",
         ),
         Mistake(
             partial(_binned, centres=True),
-            "You compare accuracy with the centre of the bin. "
-            "Use the mean confidence of the predictions in it.",
+            "That is what comes out when you compare accuracy with the centre of the bin. Use the "
+            "mean confidence of the predictions in it.",
         ),
         Mistake(
             lambda c, o, n: _repaired(c, o, n) / len(uq.calibration_bins(c, o, n).size),
-            "The weights already add up to 1, so sum the weighted gaps. Their mean divides a "
-            "second time.",
+            "That is what comes out when the weighted gaps are averaged. The weights already add "
+            "up to 1, so a mean divides a second time.",
         ),
         Mistake(
             lambda c, o, n_bins: _unmended(np.minimum(c, 1 - 1e-12), o, n_bins),
-            "A confidence of 1 has a bin now, but every bin still counts equally. And on which "
-            "side of an edge does a value that equals it belong?",
+            "That is what comes out when every bin counts equally, and the bins are [low, high). "
+            "And on which side of an edge does a value that equals it belong?",
         ),
         Mistake(
             lambda c, o, n_bins: _binned(c[c > 0], o[c > 0], n_bins, weighted=False),
-            "Your bins are (low, high] now, but they still count equally, whatever they hold. And "
-            "which bin takes a value of exactly 0?",
+            "That is what comes out when every bin counts equally, whatever it holds. And which "
+            "bin takes a value of exactly 0?",
         ),
         Mistake(
             lambda c, o, n_bins: abs(np.mean(o - c)),
-            "The gaps keep their signs until the end, so an underconfident bin cancels an "
-            "overconfident one. Where should you take the absolute value?",
+            "That is what comes out when the gaps keep their signs until the end, so an "
+            "underconfident bin cancels an overconfident one. Where should you take the absolute "
+            "value?",
         ),
         Mistake(
             _closed_at_both_ends,
-            "Your bins include both their ends, so a value exactly on an edge is counted twice. "
-            "Which one bin does it belong to?",
+            "That is what comes out when your bins include both their ends, so a value exactly on "
+            "an edge is counted twice. Which one bin does it belong to?",
         ),
     ),
     hints=(
@@ -235,55 +241,64 @@ EQUAL_MASS_ECE = Task(
     reference=_equal_mass,
     mistakes=(
         Mistake(
-            _in_given_order, "You split the predictions in their original order. Sort them first."
+            _in_given_order,
+            "That is what comes out when you split the predictions in their original order. "
+            "Sort them first.",
         ),
         Mistake(
             lambda confidence, correct, n: _in_given_order(np.sort(confidence), correct, n),
-            "You sorted the confidences but left `correct` where it was, so the pairs are broken.",
+            "That is what comes out when the confidences are sorted and `correct` is not, so that "
+            "the pairs are broken.",
         ),
         Mistake(
             partial(_reshaped_across, axis=1),
-            "Each of your bins holds `n_bins` predictions. There should be `n_bins` bins.",
+            "That is what comes out when each of your bins holds `n_bins` predictions. There "
+            "should be `n_bins` bins.",
         ),
         Mistake(
             partial(_reshaped_across, axis=0),
-            "You give the sorted predictions to the bins in turn. Each bin should hold "
-            "neighbouring confidences.",
+            "That is what comes out when you give the sorted predictions to the bins in turn. "
+            "Each bin should hold neighbouring confidences.",
         ),
         Mistake(
             _binned, "These are bins of equal width. Here each holds equally many predictions."
         ),
         Mistake(
             lambda confidence, correct, n_bins: np.abs(confidence - correct).mean(),
-            "You take the absolute value for each prediction. Average within each bin first.",
+            "That is what comes out when you take the absolute value for each prediction. Average "
+            "within each bin first.",
         ),
         Mistake(
             lambda confidence, correct, n_bins: _equal_mass(confidence, correct, n_bins) * n_bins,
-            "You add up the bins' gaps. Each should have weight 1 / n_bins.",
+            "That is what comes out when you add up the bins' gaps. Each should have weight 1 / "
+            "n_bins.",
         ),
         Mistake(
             _by_quantile_edges,
-            "With quantiles as edges and bins of the form (low, high], the least confident "
-            "prediction falls in no bin. Sorting the predictions needs no edges.",
+            "That is what comes out when the least confident prediction falls in no bin, as with "
+            "quantiles as edges and bins (low, high]. Sorting the predictions needs no edges.",
         ),
         Mistake(
             _without_each_last_row,
-            "The last prediction of each bin is left out. A slice `[a:b]` already stops before b.",
+            "That is what comes out when the last prediction of each bin is left out. A slice "
+            "`[a:b]` already stops before b.",
         ),
         Mistake(
             lambda c, o, n: _in_given_order(np.sort(c), np.sort(o), n),
-            "You sort the confidences and the outcomes separately, which gives every mistake to "
-            "the least confident predictions. Use the same order for both.",
+            "That is what comes out when you sort the confidences and the outcomes separately, "
+            "which gives every mistake to the least confident predictions. Use the same order for "
+            "both.",
         ),
         Mistake(
             lambda c, o, n: abs(np.mean(c - o)),
-            "The bins' gaps cancel in your result. Take each one's absolute value before you "
-            "average.",
+            "That is what comes out when the bins' gaps keep their signs and cancel. Take each "
+            "one's absolute value before you average.",
         ),
         Mistake(
             _by_edges_closed_below,
-            "With quantiles as edges and bins of the form [low, high), the most confident "
-            "prediction falls in no bin. Can you cut the sorted predictions without edges?",
+            "That is what comes out when the most confident prediction falls in no bin, as with "
+            "quantiles as edges and bins [low, high). Can you cut the sorted predictions without "
+            "edges?",
         ),
     ),
     hints=(
@@ -323,49 +338,51 @@ def _mean_by_prediction(probs: Floats, values: Floats) -> list[float]:
 
 GAP_BY_PREDICTION = Task(
     name="gap_by_prediction",
-    title="Which answers should you distrust?",
+    title="The confidence gap for each predicted class",
     points=2,
     inputs=_group_inputs,
     reference=_by_prediction,
     mistakes=(
         Mistake(
             lambda probs, labels: _by_group(probs, labels, labels),
-            "You grouped by the true label. A user sees only the prediction, and even a "
-            "calibrated model shows gaps in groups that are defined by the outcome.",
+            "That is what comes out when you group by the true label. A user sees only the "
+            "prediction, and even a calibrated model shows gaps in groups that are defined by the "
+            "outcome.",
         ),
         Mistake(
             lambda probs, labels: _by_group(probs, labels, probs.argmax(axis=1), empty=0.0),
-            "You give 0 to a class that is never predicted, which looks perfectly calibrated. "
-            "Nothing is known about it, so give NaN.",
+            "That is what comes out when you give 0 to a class that is never predicted, which "
+            "looks perfectly calibrated. Nothing is known about it, so give NaN.",
         ),
         Mistake(
             lambda p, y: [gap for gap in _by_prediction(p, y) if not np.isnan(gap)],
-            "A class that is never predicted is missing, so the later classes are in the wrong "
-            "positions. Give NaN.",
+            "That is what comes out when a class that is never predicted is missing, so the later "
+            "classes are in the wrong positions. Give NaN.",
         ),
         Mistake(
             lambda probs, labels: -np.array(_by_prediction(probs, labels)),
-            "The signs are reversed: the gap is confidence minus accuracy.",
+            "That is what comes out when the signs are reversed: the gap is confidence minus "
+            "accuracy.",
         ),
         Mistake(
             lambda probs, labels: _by_prediction(probs, labels)[: labels.max() + 1],
-            "You stop at the highest class that occurs in these examples. There are "
-            "`probs.shape[1]` classes, and each needs an entry.",
+            "That is what comes out when you stop at the highest class that occurs in these "
+            "examples. There are `probs.shape[1]` classes, and each needs an entry.",
         ),
         Mistake(
             lambda probs, labels: np.array(_by_prediction(probs, labels))[np.unique(labels)],
-            "You go through the classes that occur in `labels`, and some class does not. "
-            "Go through all `probs.shape[1]` of them.",
+            "That is what comes out when you go through the classes that occur in `labels`, and "
+            "some class does not. Go through all `probs.shape[1]` of them.",
         ),
         Mistake(
             lambda p, y: _mean_by_prediction(p, p.max(axis=1) - uq.accuracy(p, y)),
-            "You subtract the overall accuracy from every class. How often is the model right "
-            "when it says this class?",
+            "That is what comes out when you subtract the overall accuracy from every class. How "
+            "often is the model right when it says this class?",
         ),
         Mistake(
             lambda p, y: p.mean(axis=0) - np.bincount(y, minlength=p.shape[1]) / len(y),
-            "You compare each class's mean probability with its share, over all examples. Keep "
-            "only the examples for which it is the prediction.",
+            "That is what comes out when you compare each class's mean probability with its "
+            "share, over all examples. Keep only the examples for which it is the prediction.",
         ),
     ),
     hints=(
@@ -399,45 +416,46 @@ def _p_value(confidence: Floats, correct: Ints, draws: Floats) -> float:
 
 SIMULATED_P_VALUE = Task(
     name="simulated_p_value",
-    title="Could this ECE be chance?",
+    title="A significance test for the ECE",
     points=3,
     inputs=_p_value_inputs,
     reference=_p_value,
     mistakes=(
         Mistake(
             lambda c, o, draws: _as_large(c, o, draws < c) / len(draws),
-            "The observed data count as one more test set, so add 1 to the numerator and to the "
-            "denominator. Otherwise the p-value could be 0, which no finite simulation can "
-            "show.",
+            "That is what comes out when the observed data are not counted. The observed data "
+            "count as one more test set, so add 1 to the numerator and to the denominator. "
+            "Otherwise the p-value could be 0, which no finite simulation can show.",
         ),
         Mistake(
             lambda c, o, draws: (1 + _as_large(c, o, draws > c)) / (1 + len(draws)),
-            "In your simulation a prediction is right with probability 1 - confidence. It "
-            "should be right when its draw is below its confidence.",
+            "That is what comes out when a simulated prediction is right with probability 1 - "
+            "confidence. It should be right when its draw is below its confidence.",
         ),
         Mistake(
             lambda c, o, draws: (1 + _as_large(c, o, draws < o.mean())) / (1 + len(draws)),
-            "You simulate with the overall accuracy. In a calibrated model, each prediction is "
-            "right with its own confidence.",
+            "That is what comes out when you simulate with the overall accuracy. In a calibrated "
+            "model, each prediction is right with its own confidence.",
         ),
         Mistake(
             lambda c, o, draws: (1 + _as_large(c, o, draws < c, 1e-12)) / (1 + len(draws)),
-            "A simulated ECE that equals the observed one counts too, because it is at least as "
-            "large.",
+            "That is what comes out when only larger ECEs are counted. A simulated ECE that "
+            "equals the observed one counts too, because it is at least as large.",
         ),
         Mistake(
             lambda c, o, draws: (1 + _as_large(c, o, draws <= c)) / (1 + len(draws)),
-            "A draw that equals the confidence is not below it, so that prediction is wrong.",
+            "That is what comes out when a draw that equals the confidence counts as right. A "
+            "draw that equals the confidence is not below it, so that prediction is wrong.",
         ),
         Mistake(
             lambda c, o, draws: _as_large(c, o, draws > c) / len(draws),
-            "There are two mistakes. In your simulation, how often is a prediction at 90% "
-            "right? And the observed data count as one more test set.",
+            "That is what comes out when a simulated prediction is right with probability 1 - "
+            "confidence, and the observed data are not counted as one more test set.",
         ),
         Mistake(
             lambda c, o, d: (1 + len(d) - _as_large(c, o, d < c, 1e-12)) / (1 + len(d)),
-            "You count the simulated ECEs that are at most the observed one. Should a large ECE "
-            "give a large p-value, or a small one?",
+            "That is what comes out when you count the simulated ECEs that are at most the "
+            "observed one. Should a large ECE give a large p-value, or a small one?",
         ),
     ),
     hints=(

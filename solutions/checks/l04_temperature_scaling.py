@@ -36,43 +36,45 @@ REHEATED_PROBS = Task(
     mistakes=(
         Mistake(
             lambda probs, temperature: uq.softmax(probs, temperature),
-            "You treat the probabilities as logits. Which function undoes the exp in a softmax?",
+            "That is what comes out when you treat the probabilities as logits. Which function "
+            "undoes the exp in a softmax?",
         ),
         Mistake(
             lambda probs, temperature: _reheated(probs, 1 / temperature),
-            "Your temperature works backwards: above 1 it should even the probabilities out.",
+            "That is what comes out when your temperature works backwards: above 1 it should even "
+            "the probabilities out.",
         ),
         Mistake(
             lambda probs, temperature: probs ** (1 / temperature),
-            "The power is right, but the rows no longer sum to 1.",
+            "That is what comes out when the rows are not normalised after the power.",
         ),
         Mistake(
             lambda probs, temperature: probs,
-            "Nothing has changed. Dividing the probabilities by T cancels when you normalise: "
-            "it is their logarithms that must be divided.",
+            "These are the probabilities that you were given. Dividing them by T cancels when you "
+            "normalise: it is their logarithms that must be divided.",
         ),
         *(
             Mistake(
                 partial(_with_guard, guard=guard),
-                f"Adding {guard:g} turns a 0 into a small number, which a high temperature "
-                "then makes large. Can you do without the logarithm?",
+                f"That is what comes out when {guard:g} takes the place of a 0, and a high "
+                "temperature then makes it large. Can you do without the logarithm?",
             )
             for guard in (1e-8, 1e-9, 1e-10, 1e-12, 1e-15)
         ),
         Mistake(
             lambda probs, t: uq.softmax(np.where(probs > 0, probs, -1e9), t),
-            "The zeros stay zeros, but you treat the other probabilities as logits. At T = 1, do "
-            "you get back what you were given?",
+            "That is what comes out when you treat the probabilities above 0 as logits. At T = 1, "
+            "do you get back what you were given?",
         ),
         Mistake(
             lambda probs, temperature: uq.softmax(probs ** (1 / temperature)),
-            "The power is right, but a softmax then takes exp of it again. What simpler step "
-            "makes a row sum to 1?",
+            "That is what comes out when a softmax follows the power. What simpler step makes a "
+            "row sum to 1?",
         ),
         Mistake(
             lambda probs, temperature: probs / temperature,
-            "You divide the probabilities themselves, so the rows no longer sum to 1. A "
-            "temperature divides logits.",
+            "That is what comes out when you divide the probabilities themselves, so the rows no "
+            "longer sum to 1. A temperature divides logits.",
         ),
     ),
     hints=(
@@ -141,46 +143,47 @@ REPAIRED_NLL = Task(
     mistakes=(
         Mistake(
             partial(_through_probs, scaled_sum=False, guard=1e-12),
-            "Both bugs are still there. To begin: do the probabilities sum to 1 when T is 2?",
+            "That is what comes out when both bugs are still there. To begin: do the "
+            "probabilities sum to 1 when T is 2?",
         ),
         Mistake(
             partial(_through_probs, scaled_sum=True, guard=1e-12),
-            "The rows sum to 1 now. But the 1e-12 limits each loss to about 27.6, so the "
-            "worst mistakes count for too little.",
+            "That is what comes out when 1e-12 is added to the probability. It limits each loss "
+            "to about 27.6, so the worst mistakes count for too little.",
         ),
         Mistake(
             partial(_through_probs, scaled_sum=True, guard=0.0),
-            "The limit is gone, but exp now rounds to 0 or overflows before you take the log. "
-            "Subtract each row's largest logit, and write log p directly: the scaled logit "
-            "minus the log of the sum.",
+            "That is what comes out when exp rounds to 0 or overflows before you take the log. "
+            "Subtract each row's largest logit, and write log p directly: the scaled logit minus "
+            "the log of the sum.",
         ),
         Mistake(
             partial(_through_probs, scaled_sum=True, guard=1e-300),
-            "Adding a smaller number only moves the limit. Write log p directly, and you need "
-            "to add nothing.",
+            "That is what comes out when a smaller number is added, which only moves the limit. "
+            "Write log p directly, and you need to add nothing.",
         ),
         Mistake(
             _sum_left_unscaled,
-            "Working with logs has removed the limit. But the logits inside the sum must be "
-            "divided by the temperature too.",
+            "That is what comes out when you work with logs, and the logits inside the sum are "
+            "not divided by the temperature.",
         ),
         Mistake(
             partial(_through_probs, scaled_sum=False, guard=0.0),
-            "The limit is gone, but the temperature is still missing from the sum in the "
+            "That is what comes out when the temperature is missing from the sum in the "
             "denominator.",
         ),
         *(
             Mistake(
                 partial(_through_probs, scaled_sum=True, guard=guard),
-                f"The rows sum to 1 now, but an added value of {guard:g} still limits each loss. "
-                "Do you need the probabilities, or only their logs?",
+                f"That is what comes out when an added value of {guard:g} limits each loss. Do "
+                "you need the probabilities, or only their logs?",
             )
             for guard in (1e-15, 1e-30)
         ),
         Mistake(
             lambda z, y, t: np.mean(scipy.special.logsumexp(z, axis=1) - z[range(len(y)), y]) / t,
-            "You divide the log-probabilities by T, and then they no longer belong to a row that "
-            "sums to 1. Divide before you normalise.",
+            "That is what comes out when you divide the log-probabilities by T, and then they no "
+            "longer belong to a row that sums to 1. Divide before you normalise.",
         ),
     ),
     hints=(
@@ -239,7 +242,7 @@ def _temperatures(logits: Floats, labels: Ints, fold: Ints) -> list[float]:
 
 CROSS_FITTED_PROBS = Task(
     name="cross_fitted_probs",
-    title="One held-out set, two jobs",
+    title="Fit and test a temperature by cross-validation",
     points=2,
     inputs=_fold_inputs,
     reference=_cross_fitted,
@@ -247,29 +250,33 @@ CROSS_FITTED_PROBS = Task(
     mistakes=(
         Mistake(
             lambda z, y, fold: _fitted_on(z, y, fold, lambda f: np.flatnonzero(fold == f)),
-            "Each fold is scaled by a temperature fitted on its own labels. Fit on the others.",
+            "That is what comes out when each fold is scaled by a temperature fitted on its own "
+            "labels. Fit on the others.",
         ),
         Mistake(
             lambda z, y, fold: _fitted_on(z, y, fold, lambda f: slice(None)),
-            "You fit one temperature on all examples, so each label helps to scale its own "
-            "prediction.",
+            "That is what comes out when you fit one temperature on all examples, so each label "
+            "helps to scale its own prediction.",
         ),
         Mistake(
             lambda z, y, fold: _cross_fitted(z, y, fold)[np.argsort(fold, kind="stable")],
-            "The rows come back fold by fold, and no longer match the labels. Keep their order.",
+            "That is what comes out when the rows come back fold by fold, and no longer match the "
+            "labels. Keep their order.",
         ),
         Mistake(
             lambda z, y, fold: _cross_fitted(z, y, fold) * (fold < fold.max())[:, None],
-            "The rows of the last fold are never filled in. `range(fold.max())` stops one short.",
+            "That is what comes out when the rows of the last fold are never filled in. Does your "
+            "loop reach `fold.max()`?",
         ),
         Mistake(
             lambda z, y, fold: uq.softmax(z, float(np.mean(_temperatures(z, y, fold)))),
-            "You average the folds' temperatures, and most of them have seen any given "
-            "example's label. Each fold needs its own.",
+            "That is what comes out when you average the folds' temperatures, and most of them "
+            "have seen any given example's label. Each fold needs its own.",
         ),
         Mistake(
             lambda z, y, fold: uq.softmax(z, _temperatures(z, y, fold)[-1]),
-            "The last fold's temperature scales every row. Scale each fold inside the loop.",
+            "That is what comes out when the last fold's temperature scales every row. Scale each "
+            "fold inside the loop.",
         ),
         Mistake(
             lambda z, y, fold: z / np.array(_temperatures(z, y, fold))[fold, None],
@@ -282,8 +289,8 @@ CROSS_FITTED_PROBS = Task(
                     for f in np.unique(fold)
                 ]
             ),
-            "Each fold is scaled by a temperature that has seen its own labels. And the rows come "
-            "back fold by fold, so they no longer match the labels.",
+            "That is what comes out when each fold is scaled by a temperature that has seen its "
+            "own labels. And the rows come back fold by fold, so they no longer match the labels.",
         ),
     ),
     hints=(
@@ -344,24 +351,23 @@ CLASS_OFFSET = Task(
         ),
         Mistake(
             partial(_one_step, link=np.log),
-            "The log of (true share / mean probability) is a step in the right direction, but "
-            "normalising takes part of it back. Repeat the step, or search.",
+            "That is the log of (true share / mean probability). It is a step in the right "
+            "direction, but normalising takes part of it back. Repeat the step, or search.",
         ),
         Mistake(
             partial(_one_step, link=scipy.special.logit),
-            "Matching the log-odds of the mean works only if all predictions are alike. "
-            "Confident ones hardly move, so you need to search.",
+            "That is what comes out when you match the log-odds of the mean. Confident "
+            "predictions hardly move, so you need to search.",
         ),
         Mistake(
             _classes_from_labels,
-            "No example here has the last class as its label. Take the number of classes from "
-            "`logits.shape[1]`, and not from the labels.",
+            "That is what comes out when the classes are counted in the labels. No example here "
+            "has the last class, so use `logits.shape[1]`.",
         ),
         Mistake(
             lambda logits, labels, k: 0.0,
-            "Your search ends at 0. Does each try start from the original logits? `+=` "
-            "changes the array itself, so the offsets add up. And does the offset reach class "
-            "k alone?",
+            "Your result is 0. Does each try start from the original logits, or from an array "
+            "that an earlier try changed? And does the offset reach class k alone?",
         ),
         Mistake(
             partial(_one_step, link=float),
@@ -418,45 +424,50 @@ def _careless_pooling(outcomes: Ints, weighted: bool, look_back: bool) -> Floats
 
 ISOTONIC_STAIRCASE = Task(
     name="isotonic_staircase",
-    title="Build the staircase",
+    title="Write isotonic regression",
     points=3,
     inputs=_pooling_inputs,
     reference=_staircase,
     mistakes=(
         Mistake(
             partial(_by_score, fit=partial(_careless_pooling, weighted=False, look_back=True)),
-            "You average two blocks' shares as equals. Weight each by its size.",
+            "That is what comes out when you average two blocks' shares as equals. Weight each by "
+            "its size.",
         ),
         Mistake(
             partial(_by_score, fit=partial(_careless_pooling, weighted=True, look_back=False)),
+            "That is what comes out when a merged block is not compared with the block before it. "
             "A merged block can fall below the block before it. Keep merging backwards.",
         ),
         Mistake(
             lambda scores, outcomes: _rising(outcomes[np.argsort(scores)]),
-            "The staircase is right, but it is in sorted order. Give each example its own value.",
+            "That is what comes out when the staircase is left in sorted order. Give each example "
+            "its own value.",
         ),
         Mistake(
             lambda scores, outcomes: _rising(outcomes[np.argsort(scores)])[np.argsort(scores)],
-            "`values[order]` shuffles the examples a second time. To undo the sort, assign: "
-            "`result[order] = values`.",
+            "That is what comes out when the sort is applied a second time, as by "
+            "`values[order]`. To undo the sort, assign: `result[order] = values`.",
         ),
         Mistake(
             lambda scores, outcomes: _rising(outcomes),
-            "You pool the examples in the order that they came. Sort them by score first.",
+            "That is what comes out when you pool the examples in the order that they came. Sort "
+            "them by score first.",
         ),
         Mistake(
             partial(_by_score, fit=np.maximum.accumulate),
-            "You lift each value to the highest so far. Blocks that are out of order should "
-            "both get their mean.",
+            "That is what comes out when you lift each value to the highest so far. Blocks that "
+            "are out of order should both get their mean.",
         ),
         Mistake(
             partial(_by_score, fit=np.sort),
-            "You sort the outcomes, which moves them to other examples. Pool neighbours that "
-            "are out of order.",
+            "That is what comes out when you sort the outcomes, which moves them to other "
+            "examples. Pool neighbours that are out of order.",
         ),
         Mistake(
             lambda scores, outcomes: _staircase(-scores, outcomes),
-            "Your staircase falls as the score rises. Which pairs of blocks are out of order?",
+            "That is what comes out when your staircase falls as the score rises. Which pairs of "
+            "blocks are out of order?",
         ),
     ),
     hints=(

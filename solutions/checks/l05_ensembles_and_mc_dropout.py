@@ -32,38 +32,45 @@ def _counts(members: Floats) -> Ints:
 
 ENSEMBLE_GROWTH = Task(
     name="ensemble_growth",
-    title="Watch an ensemble grow",
+    title="The NLL for each ensemble size",
     points=1,
     inputs=_growth_inputs,
     reference=_growth,
     mistakes=(
         Mistake(
             lambda z, y: _each_alone(z.cumsum(axis=0) / _counts(z)[:, None, None], y),
-            "You averaged the logits. That is an ensemble too, but the lecture's formula "
-            "averages probabilities: take the softmax first.",
+            "That is what comes out when you average the logits. That is an ensemble too, but the "
+            "lecture's formula averages probabilities: take the softmax first.",
         ),
         Mistake(
             lambda z, y: _each_alone(z, y).cumsum() / _counts(z),
-            "You averaged the members' NLLs. Average their probabilities, then take the NLL: "
-            "the difference between the two is the ensemble's whole gain.",
+            "That is what comes out when you average the members' NLLs. Average their "
+            "probabilities, then take the NLL: the difference between the two is the ensemble's "
+            "whole gain.",
         ),
         Mistake(
             lambda z, y: _growth(z, y)[:-1],
-            "You stop one member short. The last number is the NLL of all M together.",
+            "That is what comes out when you stop one member short. The last number is the NLL of "
+            "all M together.",
         ),
-        Mistake(_each_alone, "You took each member alone. Average the first m members."),
+        Mistake(
+            _each_alone,
+            "That is what comes out when you take each member alone. Average the first m members.",
+        ),
         Mistake(
             lambda z, y: _growth(z, y) + np.log(len(z) / _counts(z)),
-            "You divide every running total by M. The first m members' total is divided by m.",
+            "That is what comes out when you divide every running total by M. The first m "
+            "members' total is divided by m.",
         ),
         Mistake(
             lambda z, y: _growth(z, y)[1:],
-            "You start with two members. The first number is the NLL of the first member alone.",
+            "That is what comes out when you start with two members. The first number is the NLL "
+            "of the first member alone.",
         ),
         Mistake(
             lambda z, y: _growth(z, y) - np.log(_counts(z)),
-            "You use the running total of the probabilities, whose rows add up to m. What "
-            "makes it a mean?",
+            "That is what comes out when you use the running total of the probabilities, whose "
+            "rows add up to m. What makes it a mean?",
         ),
     ),
     hints=(
@@ -75,7 +82,7 @@ ENSEMBLE_GROWTH = Task(
 
 ENDLESS_PASSES = choice(
     name="endless_passes",
-    title="Predict: a hundred times the passes",
+    title="Predict: a hundred times as many passes",
     answer="d",
     explanations={
         "a": "That is how the error of the average shrinks. Mutual information measures how "
@@ -129,8 +136,9 @@ def _with_bugs(hidden: Floats, W: Floats, rate: float, draws: Floats, bugs: list
 
 
 def _bugs_left(*bugs: str) -> Mistake:
-    count = ("One bug is", "Two bugs are", "All three bugs are")[len(bugs) - 1]
-    return Mistake(partial(_with_bugs, bugs=list(bugs)), f"{count} left. {BUGS[bugs[0]]}")
+    count = ("one bug is", "two bugs are", "all three bugs are")[len(bugs) - 1]
+    words = f"That is what comes out when {count} left. {BUGS[bugs[0]]}"
+    return Mistake(partial(_with_bugs, bugs=list(bugs)), words)
 
 
 REPAIRED_MC_DROPOUT = Task(
@@ -147,21 +155,23 @@ REPAIRED_MC_DROPOUT = Task(
         *(_bugs_left(bug) for bug in BUGS),
         Mistake(
             lambda h, W, rate, draws: _mc_dropout(h * (1 - rate) / rate, W, rate, draws),
-            "You divide by the share that is dropped. Divide by the share that stays.",
+            "That is what comes out when you divide by the share that is dropped. Divide by the "
+            "share that stays.",
         ),
         Mistake(
             lambda h, W, rate, draws: _mc_dropout(h, W, rate, np.nextafter(draws, 0)),
-            "A unit is dropped only if its draw is below `rate`. One that equals it stays: use >=.",
+            "That is what comes out when a unit whose draw equals `rate` is dropped. A unit is "
+            "dropped only if its draw is below `rate`. One that equals it stays: use >=.",
         ),
         Mistake(
             lambda h, W, rate, draws: _mc_dropout(h * (1 - rate) ** 2, W, rate, draws),
-            "You multiply the units that stay by 1 - rate, which weakens the layer a second "
-            "time. They have to make up for the dropped units.",
+            "That is what comes out when you multiply the units that stay by 1 - rate, which "
+            "weakens the layer a second time. They have to make up for the dropped units.",
         ),
         Mistake(
             lambda h, W, rate, draws: uq.softmax(_mc_dropout(h, W, rate, draws)),
-            "Each pass has its softmax now, but the old one is still there at the end. A mean of "
-            "probabilities already sums to 1.",
+            "That is what comes out when a softmax is applied to each pass, and again to their "
+            "mean. A mean of probabilities already sums to 1.",
         ),
     ),
     hints=(
@@ -199,12 +209,13 @@ PASSES_NEEDED = Task(
     mistakes=(
         Mistake(
             lambda pilot, tolerance: _enough(pilot.std(axis=0, ddof=1).max() / tolerance),
-            "The error falls like 1 / sqrt(S), not 1 / S. Halving it takes four times the passes.",
+            "That is what comes out when the ratio is not squared. The error falls like 1 / "
+            "sqrt(S), not 1 / S. Halving it takes four times the passes.",
         ),
         Mistake(
             lambda pilot, tolerance: _enough(pilot.var(axis=0).max() / tolerance**2),
-            "numpy's default divides by the number of passes, which understates the spread of a "
-            "small pilot. Use `ddof=1`.",
+            "That is what comes out when the spread is computed with numpy's default, which "
+            "divides by the number of passes. Use `ddof=1`.",
         ),
         Mistake(
             lambda pilot, tolerance: _enough(pilot.var(axis=0, ddof=1).mean() / tolerance**2),
@@ -212,25 +223,28 @@ PASSES_NEEDED = Task(
         ),
         Mistake(
             lambda pilot, tolerance: _enough(pilot.var(axis=1, ddof=1).max() / tolerance**2),
-            "You measure the spread across inputs. The passes are on axis 0.",
+            "That is what comes out when you measure the spread across inputs. The passes are on "
+            "axis 0.",
         ),
         Mistake(
             lambda pilot, tolerance: np.ceil(pilot.var(axis=0, ddof=1).max() / tolerance**2),
-            "Even when all passes agree, you need one to get an answer.",
+            "That is what comes out when the number may be 0. Even when all passes agree, you "
+            "need one to get an answer.",
         ),
         Mistake(
             lambda pilot, tolerance: max(int(pilot.var(axis=0, ddof=1).max() / tolerance**2), 1),
-            "You rounded down, which just misses the tolerance. Round up.",
+            "That is what comes out when you round down, which just misses the tolerance. Round "
+            "up.",
         ),
         Mistake(
             lambda pilot, tolerance: int(pilot.var(axis=0, ddof=1).max() / tolerance**2) + 1,
-            "Rounding down and adding 1 gives one too many when the ratio is a whole number. "
-            "An error that equals the tolerance is allowed: use `np.ceil`.",
+            "That is what comes out when you round down and add 1, which is one too many for a "
+            "whole ratio. An error that equals the tolerance is allowed: use `np.ceil`.",
         ),
         Mistake(
             lambda pilot, t: _enough(pilot.var(axis=0, ddof=1).max() / len(pilot) / t**2),
-            "You start from the standard error of the pilot's mean. The formula needs the spread "
-            "of a single pass.",
+            "That is what comes out when you start from the standard error of the pilot's mean. "
+            "The formula needs the spread of a single pass.",
         ),
         Mistake(
             lambda pilot, t: np.maximum(np.ceil(pilot.var(axis=0, ddof=1) / t**2), 1),
@@ -238,7 +252,7 @@ PASSES_NEEDED = Task(
         ),
         Mistake(
             lambda pilot, t: max(pilot.var(axis=0, ddof=1).max() / t**2, 1),
-            "Nobody can run part of a pass. Which whole number is enough?",
+            "That is not rounded to a whole number of passes. Which whole number is enough?",
         ),
     ),
     hints=(
@@ -288,13 +302,14 @@ PAIRED_NLL_GAIN = Task(
     mistakes=(
         Mistake(
             _unpaired,
-            "You combined two separate standard errors, as if each model had its own test "
-            "set. First subtract the losses example by example, so that the difficulty of "
-            "each cancels.",
+            "That is what comes out when you combine two separate standard errors, as if each "
+            "model had its own test set. First subtract the losses example by example, so that "
+            "the difficulty of each cancels.",
         ),
         Mistake(
             lambda old, new, y: _paired(new, old, y),
-            "The sign is reversed. Lower NLL is better, so the gain is old minus new.",
+            "That is what comes out when the sign is reversed. Lower NLL is better, so the gain "
+            "is old minus new.",
         ),
         Mistake(
             lambda old, new, y: _paired(old, new, y) * [1, np.sqrt(len(y))],
@@ -302,16 +317,17 @@ PAIRED_NLL_GAIN = Task(
         ),
         Mistake(
             lambda old, new, y: _paired(old, new, y) * [1, np.sqrt(1 - 1 / len(y))],
-            "Nearly: take the standard deviation with `ddof=1`.",
+            "That is what comes out when the standard deviation divides by N. Use `ddof=1`.",
         ),
         Mistake(
             lambda old, new, y: np.abs(_paired(old, new, y)),
-            "You dropped the sign. When the new model is worse, the gain is negative.",
+            "That is what comes out when you drop the sign. When the new model is worse, the gain "
+            "is negative.",
         ),
         Mistake(
             lambda old, new, y: _mean_and_error((new - old)[np.arange(len(y)), y]),
-            "You compare the true class's probabilities. An example's loss is minus the log "
-            "of that.",
+            "That is what comes out when you compare the true class's probabilities. An example's "
+            "loss is minus the log of that.",
         ),
         Mistake(
             lambda old, new, y: [_paired(old, new, y)[0], _standard_error(row_nll(new, y))],
@@ -357,26 +373,27 @@ EXACT_DROPOUT = Task(
         ),
         Mistake(
             lambda hidden, W, rate: _over_all_masks(hidden, W, 1 / (1 - rate), 0.5),
-            "You count all masks equally, which is right only at a rate of 0.5. "
-            "How likely is a mask that drops d of the units?",
+            "That is what comes out when you count all masks equally, which is right only at a "
+            "rate of 0.5. How likely is a mask that drops d of the units?",
         ),
         Mistake(
             lambda hidden, W, rate: _over_all_masks(hidden, W, 1 / (1 - rate), 1 - rate),
-            "The chances are swapped: a unit is kept with probability 1 - rate.",
+            "That is what comes out when the chances are swapped: a unit is kept with probability "
+            "1 - rate.",
         ),
         Mistake(
             lambda hidden, W, rate: _over_all_masks(hidden, W, 1, rate),
-            "The chances are right, but the units that stay are not divided by 1 - rate.",
+            "That is what comes out when the units that stay are not divided by 1 - rate.",
         ),
         Mistake(
             lambda hidden, W, rate: _over_all_masks(hidden, W, 1, 0.5),
-            "You count all masks equally, and do not scale up the units that stay. Where "
-            "should `rate` come in?",
+            "That is what comes out when you count all masks equally, and do not scale up the "
+            "units that stay. Where should `rate` come in?",
         ),
         Mistake(
             lambda h, W, rate: _exact(h, W, rate) - rate ** len(W) / W.shape[1],
-            "Your rows add up to less than 1: the mask that drops every unit is missing. It "
-            "predicts something too.",
+            "That is what comes out when your rows add up to less than 1: the mask that drops "
+            "every unit is missing. It predicts something too.",
         ),
     ),
     hints=(

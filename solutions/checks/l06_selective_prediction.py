@@ -39,21 +39,31 @@ TEAM_ACCURACY = Task(
     reference=_team,
     mistakes=(
         Mistake(
+            lambda confidence, correct, expert_correct, threshold: np.mean(
+                np.logical_or(np.logical_and(confidence >= threshold, correct), expert_correct)
+            ),
+            "That is what comes out when the expert also gets the cases that the model answers "
+            "wrongly. Only the confidence decides who gets a case.",
+        ),
+        Mistake(
             lambda c, o, expert, t: np.mean(np.where(c > t, o, expert)),
-            "A case exactly at the threshold goes to the expert. The model should answer it.",
+            "That is what comes out when a case exactly at the threshold goes to the expert. The "
+            "model should answer it.",
         ),
         Mistake(
             lambda c, o, expert, t: np.mean(np.where(c >= t, expert, o)),
-            "The roles are swapped: your expert gets the cases that the model is sure of.",
+            "That is what comes out when the roles are swapped: your expert gets the cases that "
+            "the model is sure of.",
         ),
         Mistake(
             lambda c, o, expert, t: np.mean(np.where(c >= t, o, expert.mean())),
-            "You credit the expert with their overall accuracy. They see only the deferred "
-            "cases, which are harder: use their results on those.",
+            "That is what comes out when you credit the expert with their overall accuracy. They "
+            "see only the deferred cases, which are harder: use their results on those.",
         ),
         Mistake(
             lambda c, o, expert, t: np.mean(o | (c < t)),
-            "Every deferred case counts as right. This expert makes mistakes too.",
+            "That is what comes out when every deferred case counts as right. This expert makes "
+            "mistakes too.",
         ),
         Mistake(
             lambda c, o, expert, t: o[c >= t].mean() if np.any(c >= t) else np.nan,
@@ -65,21 +75,21 @@ TEAM_ACCURACY = Task(
         ),
         Mistake(
             lambda c, o, expert, t: np.mean(o | expert),
-            "A case counts as right if either of the two is right. But only one of them decides "
-            "it.",
+            "That is what comes out when only one of them decides it.",
         ),
         Mistake(
             lambda c, o, expert, t: (o[c >= t].mean() + expert[c < t].mean()) / 2,
-            "You average the two accuracies as equals. Do the model and the expert get equally "
-            "many cases?",
+            "That is what comes out when you average the two accuracies as equals. Do the model "
+            "and the expert get equally many cases?",
         ),
         Mistake(
             lambda c, o, expert, t: np.mean(o & (c >= t)),
-            "Every deferred case counts as wrong. The expert gets some of them right.",
+            "That is what comes out when every deferred case counts as wrong. The expert gets "
+            "some of them right.",
         ),
         Mistake(
             lambda c, o, expert, t: _team(c, o, expert, t) if c.min() < t <= c.max() else np.nan,
-            "When one of the two gets no cases, their accuracy is NaN, and so is your total. Can "
+            "That is what comes out when the accuracy of no cases is computed, which is NaN. Can "
             "you count the right cases directly?",
         ),
     ),
@@ -92,7 +102,7 @@ TEAM_ACCURACY = Task(
 
 SOFTENED_DESK = choice(
     name="softened_desk",
-    title="Predict: soften a two-class model",
+    title="Predict: a higher temperature for a two-class model",
     answer="d",
     explanations={
         "a": "The probabilities did improve, but AURC sees only their order. Can dividing "
@@ -154,45 +164,48 @@ REPAIRED_AURC = Task(
     mistakes=(
         Mistake(
             lambda c, o: _area(_in_row_order(c, o), over_all_rows=True),
-            "Both bugs are still there. Start with the risk: errors as a share of which cases?",
+            "That is what comes out when both bugs are still there. Start with the risk: errors "
+            "as a share of which cases?",
         ),
         Mistake(
             lambda c, o: _area(_shared(c, o), over_all_rows=True),
-            "Ties are right now, but you divide the errors by all N cases. Risk is a share of "
+            "That is what comes out when you divide the errors by all N cases. Risk is a share of "
             "the cases answered.",
         ),
         Mistake(
             lambda c, o: _area(_in_row_order(c, o)),
-            "The risk is right now, but tied cases are taken in the order that they came, so "
+            "That is what comes out when tied cases are taken in the order that they came, so "
             "shuffling the file changes the score. Share their errors evenly.",
         ),
         Mistake(
             lambda c, o: _area(~o[np.lexsort((~o, -c))]),
-            "Among tied cases you put the right answers first, which uses the labels.",
+            "That is what comes out when the right answers come first among tied cases, which "
+            "uses the labels.",
         ),
         Mistake(
             _whole_groups,
-            "You give each tied case the risk at the end of its group. Share out the group's "
-            "errors first, and then count case by case.",
+            "That is what comes out when you give each tied case the risk at the end of its "
+            "group. Share out the group's errors first, and then count case by case.",
         ),
         Mistake(
             lambda c, o: uq.aurc(-c, o),
-            "You answer the least confident cases first. Start from the surest.",
+            "That is what comes out when you answer the least confident cases first. Start from "
+            "the surest.",
         ),
         Mistake(
             lambda c, o: _area(_shared(c.round(6), o)),
-            "You treat confidences that are only close as tied. A sure model has many near 1, and "
-            "their order counts: compare with ==.",
+            "That is what comes out when you treat confidences that are only close as tied. A "
+            "sure model has many near 1, and their order counts: compare with ==.",
         ),
         Mistake(
             lambda c, o: _area(~o[np.lexsort((o, -c))]),
-            "Among tied cases you put the errors first, which uses the labels. No order is "
-            "fair, so share the errors out.",
+            "That is what comes out when the errors come first among tied cases, which uses the "
+            "labels. No order is fair, so share the errors out.",
         ),
         Mistake(
             lambda c, o: uq.risk_coverage(c, o).risk.mean(),
-            "You take one risk for each different confidence, so a large group of ties counts "
-            "as one case. Every case adds a point to the curve.",
+            "That is what comes out when you take one risk for each different confidence, so a "
+            "large group of ties counts as one case. Every case adds a point to the curve.",
         ),
     ),
     hints=(
@@ -238,12 +251,13 @@ CHEAPEST_ACTIONS = Task(
     mistakes=(
         Mistake(
             lambda probs, costs: costs.argmin(axis=0)[probs.argmax(axis=1)],
-            "You act as if the most probable class were certain. An unlikely class can still "
-            "decide the matter, if its cost is high enough.",
+            "That is what comes out when you act as if the most probable class were certain. An "
+            "unlikely class can still decide the matter, if its cost is high enough.",
         ),
         Mistake(
             lambda probs, costs: (probs @ costs.T).argmax(axis=1),
-            "You pick the most expensive action. These are costs: lower is better.",
+            "That is what comes out when you pick the most expensive action. These are costs: "
+            "lower is better.",
         ),
         Mistake(
             lambda probs, costs: (probs @ costs.T).min(axis=1),
@@ -251,7 +265,8 @@ CHEAPEST_ACTIONS = Task(
         ),
         Mistake(
             lambda probs, costs: (probs[:, None] * costs).max(axis=2).argmin(axis=1),
-            "You judge an action by its worst class alone. Add up over all the classes.",
+            "That is what comes out when you judge an action by its worst class alone. Add up "
+            "over all the classes.",
         ),
         Mistake(
             lambda probs, costs: probs @ costs.T,
@@ -259,7 +274,8 @@ CHEAPEST_ACTIONS = Task(
         ),
         Mistake(
             lambda probs, costs: (probs @ costs[:-1].T).argmin(axis=1),
-            "You never choose the last action. There can be more actions than classes.",
+            "That is what comes out when you never choose the last action. There can be more "
+            "actions than classes.",
         ),
     ),
     hints=(
@@ -294,7 +310,7 @@ def _deferred_share(probs: Floats, labels: Ints, budget: int) -> Floats:
 
 DEFERRED_BY_CLASS = Task(
     name="deferred_by_class",
-    title="Whose images wait?",
+    title="The share of each class that is deferred",
     points=2,
     inputs=_budget_inputs,
     reference=_deferred_share,
@@ -305,21 +321,22 @@ DEFERRED_BY_CLASS = Task(
         ),
         Mistake(
             lambda p, y, n: _shares(_least_sure(p, n), p.argmax(axis=1), p.shape[1]),
-            "You grouped by the predicted class. A seller of shirts waits for their shirts, "
-            "whatever the model takes them for: group by the label.",
+            "That is what comes out when you group by the predicted class. A seller of shirts "
+            "waits for their shirts, whatever the model takes them for: group by the label.",
         ),
         Mistake(
             lambda p, y, n: _shares(np.argsort(p.max(axis=1))[-n:], y, p.shape[1]),
-            "You defer the most confident cases. `np.argsort` puts the least confident first.",
+            "That is what comes out when you defer the most confident cases. `np.argsort` puts "
+            "the least confident first.",
         ),
         Mistake(
             lambda p, y, n: _shares(np.argsort(p[np.arange(len(y)), y])[:n], y, p.shape[1]),
-            "You rank by the probability of the true class, which nobody knows when deferring. "
-            "Confidence is the largest probability in the row.",
+            "That is what comes out when you rank by the probability of the true class, which "
+            "nobody knows when deferring. Confidence is the largest probability in the row.",
         ),
         Mistake(
             lambda p, y, n: _deferred_share(p, y, n + 1),
-            "You defer one case more than the budget allows.",
+            "That is what comes out when you defer one case more than the budget allows.",
         ),
         Mistake(
             lambda p, y, n: 1 - _deferred_share(p, y, n),
@@ -327,12 +344,13 @@ DEFERRED_BY_CLASS = Task(
         ),
         Mistake(
             lambda p, y, n: np.bincount(y[_least_sure(p, n)]) / np.bincount(y),
-            "Your counts stop at the highest class that is deferred. Give `np.bincount` a "
-            "`minlength`.",
+            "That is what comes out when your counts stop at the highest class that is deferred. "
+            "Give `np.bincount` a `minlength`.",
         ),
         Mistake(
             lambda p, y, n: np.bincount(y[_least_sure(p, n)], minlength=p.shape[1]) / len(y),
-            "You divide by all N cases. Of this class's cases, how many wait?",
+            "That is what comes out when you divide by all N cases. Of this class's cases, how "
+            "many wait?",
         ),
         Mistake(
             lambda p, y, n: np.bincount(y[_least_sure(p, n)], minlength=p.shape[1]),
@@ -404,40 +422,45 @@ WALK_TO_THRESHOLD = Task(
     mistakes=(
         Mistake(
             partial(_ending, lambda taus, passes: taus[passes].min(initial=np.inf)),
-            "You go on after a failure. That gives unsafe thresholds several chances to pass, "
-            "so the guarantee is lost. Stop at the first threshold that fails.",
+            "That is what comes out when you go on after a failure. That gives unsafe thresholds "
+            "several chances to pass, so the guarantee is lost. Stop at the first threshold that "
+            "fails.",
         ),
         Mistake(
             partial(_ending, lambda taus, passes: taus[-1 if passes.all() else passes.argmin()]),
-            "You return the threshold that failed. Return the last one that passed.",
+            "That is what comes out when you return the threshold that failed. Return the last "
+            "one that passed.",
         ),
         Mistake(
             partial(_ending, lambda taus, passes: taus[0] if passes[0] else np.inf),
-            "You stop at the first threshold that passes. Keep going until one fails.",
+            "That is what comes out when you stop at the first threshold that passes. Keep going "
+            "until one fails.",
         ),
         Mistake(
             lambda c, o, taus, target, delta: _walk(c, o, taus, target, delta / len(taus)),
-            "You divide delta among the thresholds. That is safe, but a fixed sequence does "
-            "not need it.",
+            "That is what comes out when you divide delta among the thresholds. That is safe, but "
+            "a fixed sequence does not need it.",
         ),
         Mistake(
             _by_observed_risk,
-            "You compare the observed risk with the target. Compare its upper bound.",
+            "That is what comes out when you compare the observed risk with the target. Compare "
+            "its upper bound.",
         ),
         Mistake(
             lambda c, o, taus, *limits: _walk(np.nextafter(c, 0), o, taus, *limits),
-            "A case exactly at the threshold is answered too: use >=.",
+            "That is what comes out when a case exactly at the threshold is deferred. A case "
+            "exactly at the threshold is answered too: use >=.",
         ),
         Mistake(
             _split_and_searched,
-            "You divide delta among the thresholds, and take the lowest that passes. That is "
-            "the Bonferroni correction. A fixed sequence uses all of delta for each test, and "
-            "stops at its first failure.",
+            "That is what comes out when you divide delta among the thresholds, and take the "
+            "lowest that passes. That is the Bonferroni correction. A fixed sequence uses all of "
+            "delta for each test, and stops at its first failure.",
         ),
         Mistake(
             lambda *case: np.nan_to_num(_walk(*case), posinf=case[2][0]),
-            "When even the first threshold fails, you still return it. Which threshold answers "
-            "nothing?",
+            "That is what comes out when the first threshold is returned even if it fails. Which "
+            "threshold answers nothing?",
         ),
     ),
     hints=(

@@ -22,14 +22,15 @@ def _measurement_sd(draws: Floats, noise: float) -> Floats:
 
 MEASUREMENT_SD = Task(
     name="next_measurement_sd",
-    title="The next measurement",
+    title="The uncertainty of the next measurement",
     points=1,
     inputs=_draw_inputs,
     reference=_measurement_sd,
     mistakes=(
         Mistake(
             lambda draws, noise: draws.std(axis=0) + noise,
-            "You added the standard deviations. Independent errors partly cancel: variances add.",
+            "That is what comes out when you add the standard deviations. Independent errors "
+            "partly cancel: variances add.",
         ),
         Mistake(
             lambda draws, noise: draws.std(axis=0),
@@ -37,7 +38,8 @@ MEASUREMENT_SD = Task(
         ),
         Mistake(
             lambda draws, noise: _measurement_sd(draws.T, noise),
-            "You measure the spread across the inputs. The draws run down axis 0.",
+            "That is what comes out when you measure the spread across the inputs. The draws run "
+            "down axis 0.",
         ),
         Mistake(
             lambda draws, noise: _measurement_sd(draws, noise) ** 2,
@@ -45,20 +47,23 @@ MEASUREMENT_SD = Task(
         ),
         Mistake(
             lambda draws, noise: _measurement_sd(draws, noise**0.5),
-            "`noise` is a standard deviation. Square it before you add it to a variance.",
+            "That is what comes out when `noise` is not squared. `noise` is a standard deviation. "
+            "Square it before you add it to a variance.",
         ),
         Mistake(
             lambda draws, noise: np.sqrt(draws.var(axis=0, ddof=1) + noise**2),
-            "You divide by M - 1. Here the M draws are the whole distribution, so divide by M.",
+            "That is what comes out when you divide by M - 1. Here the M draws are the whole "
+            "distribution, so divide by M.",
         ),
         Mistake(
             lambda draws, noise: np.sqrt(draws.var(axis=0) / len(draws) + noise**2),
-            "Dividing by the number of draws gives the error of their mean. More draws do not "
-            "make the function better known: use their variance.",
+            "That is what comes out when you divide by the number of draws, which gives the error "
+            "of their mean. More draws do not make the function better known: use their variance.",
         ),
         Mistake(
             lambda draws, noise: np.sqrt((draws**2).mean(axis=0) + noise**2),
-            "You measure the draws' distance from 0. Their spread is about their own mean.",
+            "That is what comes out when you measure the draws' distance from 0. Their spread is "
+            "about their own mean.",
         ),
     ),
     hints=(
@@ -70,7 +75,7 @@ MEASUREMENT_SD = Task(
 
 WILD_MEASUREMENT = choice(
     name="wild_measurement",
-    title="Predict: one wild measurement",
+    title="Predict: the effect of one outlier",
     answer="a",
     explanations={
         "a": "With kernel and noise fixed, the variance depends on where you measured, never on "
@@ -102,7 +107,7 @@ def _mean_field_sd(covariance: Floats) -> Floats:
 
 MEAN_FIELD_SD = Task(
     name="mean_field_sd",
-    title="How far does mean-field VI shrink?",
+    title="The standard deviations of mean-field VI",
     points=2,
     inputs=_covariance_inputs,
     reference=_mean_field_sd,
@@ -110,7 +115,8 @@ MEAN_FIELD_SD = Task(
         Mistake(
             lambda covariance: np.sqrt(covariance.diagonal()),
             "These are the true standard deviations, which VI finds only without correlations. "
-            "Invert the whole matrix before you take its diagonal; `1 / covariance` does not.",
+            "The formula needs the diagonal of the whole matrix's inverse, and `1 / covariance` "
+            "is not that inverse.",
         ),
         Mistake(
             lambda covariance: _mean_field_sd(covariance) ** 2,
@@ -122,16 +128,17 @@ MEAN_FIELD_SD = Task(
         ),
         Mistake(
             lambda covariance: _mean_field_sd(covariance) / np.sqrt(2),
-            "A factor is wrong. The derivative of A_jj d^2 / 2 is A_jj d.",
+            "That is what comes out when a factor is wrong. The derivative of A_jj d^2 / 2 is "
+            "A_jj d.",
         ),
         Mistake(
             lambda covariance: covariance.diagonal() ** -0.5,
-            "You put the covariance where A belongs. A is its inverse.",
+            "That is what comes out when you put the covariance where A belongs. A is its inverse.",
         ),
         Mistake(
             lambda covariance: np.linalg.cholesky(covariance).diagonal(),
-            "A Cholesky factor holds only the earlier weights fixed, so your result depends "
-            "on their order. Set the derivative in each d_j to zero.",
+            "That is what comes out when you use a Cholesky factor, which holds only the earlier "
+            "weights fixed. Set the derivative in each d_j to zero.",
         ),
     ),
     hints=(
@@ -201,53 +208,60 @@ REPAIRED_MOVE = Task(
     mistakes=(
         Mistake(
             partial(_move, first_kick=1, kinetic=0),
-            "Both bugs are still there. The leapfrog step is not symmetric, since the "
-            "velocity changes only before the position. And the decision to keep the move "
-            "leaves out part of the energy.",
+            "That is what comes out when both bugs are still there. The leapfrog step is not "
+            "symmetric, since the velocity changes only before the position. And the decision to "
+            "keep the move leaves out part of the energy.",
         ),
         Mistake(
             partial(_move, first_kick=1),
-            "The decision is right now, but the leapfrog step is not symmetric: run "
-            "backwards, it would not retrace its path. When should the velocity change?",
+            "That is what comes out when the leapfrog step is not symmetric: run backwards, it "
+            "would not retrace its path. When should the velocity change?",
         ),
         Mistake(
             partial(_move, kinetic=0),
-            "The leapfrog step is right now, but you reject moves that trade speed for "
-            "height. Which energy does a ball conserve, if there is no friction?",
+            "That is what comes out when you reject moves that trade speed for height. Which "
+            "energy does a ball conserve, if there is no friction?",
         ),
-        Mistake(partial(_move, kinetic=1), "The energy of motion is v^2 / 2. The half is missing."),
+        Mistake(
+            partial(_move, kinetic=1),
+            "That is what comes out when the energy of motion lacks its half. It is v^2 / 2.",
+        ),
         Mistake(
             partial(_move, sign=-1),
-            "The sign is reversed: a move that lowers the total energy is always kept.",
+            "That is what comes out when the sign is reversed: a move that lowers the total "
+            "energy is always kept.",
         ),
         Mistake(
             partial(_move, sign=0),
-            "You keep every move. If you wrote `new_w += ...`, that changed `w` as well, since "
-            "both names hold one array, and there was nowhere to go back to.",
+            "That is what comes out when you keep every move. If you wrote `new_w += ...`, that "
+            "changed `w` as well, since both names hold one array, and there was nowhere to go "
+            "back to.",
         ),
         Mistake(
             partial(_move, first_kick=0),
-            "The velocity now changes only after the position, which is not symmetric either. "
-            "Which order reads the same backwards?",
+            "That is what comes out when the velocity now changes only after the position, which "
+            "is not symmetric either. Which order reads the same backwards?",
         ),
         Mistake(
             partial(_move, first_kick=1, kinetic=1),
-            "The leapfrog step is still not symmetric, since the velocity changes only before "
-            "the position. And what is the energy of motion at speed v?",
+            "That is what comes out when the leapfrog step is still not symmetric, since the "
+            "velocity changes only before the position. And what is the energy of motion at speed "
+            "v?",
         ),
         Mistake(
             partial(_other_kicks, before=0.5, after=0),
-            "You update the velocity by only half a step. Where does the other half go?",
+            "That is what comes out when you update the velocity by only half a step. Where does "
+            "the other half go?",
         ),
         Mistake(
             partial(_other_kicks, before=1, after=1),
-            "You update the velocity twice, by a whole step each time. How large should each "
-            "update be?",
+            "That is what comes out when you update the velocity twice, by a whole step each "
+            "time. How large should each update be?",
         ),
         Mistake(
             partial(_other_kicks, before=0.5, after=0.5, stale=True),
-            "Your second update of the velocity uses the gradient at the old position. Where "
-            "is the ball by then?",
+            "That is what comes out when your second update of the velocity uses the gradient at "
+            "the old position. Where is the ball by then?",
         ),
     ),
     hints=(
@@ -286,7 +300,8 @@ LONELINESS = Task(
     mistakes=(
         Mistake(
             lambda X, noise, length: bayes.gaussian_process(X, X[:, 0], X, noise, length).sd,
-            "Each biopsy is still among the measurements, so its own sd is small. Leave it out.",
+            "That is what comes out when each biopsy is still among the measurements, so its own "
+            "sd is small. Leave it out.",
         ),
         Mistake(
             lambda X, noise, length: np.hypot(_left_out(X, noise, length), noise),
@@ -298,11 +313,13 @@ LONELINESS = Task(
         ),
         Mistake(
             lambda X, noise, length: _left_out(X, noise**0.5, length),
-            "The kernel's diagonal gets the noise variance, `noise**2`.",
+            "That is what comes out when `noise` is not squared. The kernel's diagonal gets the "
+            "noise variance, `noise**2`.",
         ),
         Mistake(
             lambda X, noise, length: _left_out(X, noise, 1.0),
-            "Your kernel has a length of 1, whatever `length` is. Pass it on.",
+            "That is what comes out when your kernel has a length of 1, whatever `length` is. "
+            "Pass it on.",
         ),
     ),
     hints=(
@@ -345,53 +362,58 @@ def _noise_sized_by_features(X: Floats, y: Floats, noise: float, length: float) 
 
 LOG_EVIDENCE = Task(
     name="gp_log_evidence",
-    title="Let the data choose the prior",
+    title="Choose the prior by the marginal likelihood",
     points=3,
     inputs=_evidence_inputs,
     reference=_evidence,
     mistakes=(
         Mistake(
             _underflowing,
-            "The formula is right, but a determinant of many small factors rounds to 0. "
-            "Get its logarithm without ever forming it.",
+            "That is what comes out when a determinant of many small factors rounds to 0. Get its "
+            "logarithm without ever forming it.",
         ),
         Mistake(
             lambda X, y, noise, length: _evidence(X, y, noise**0.5, length),
-            "C is a covariance, so its diagonal gets `noise**2`.",
+            "That is what comes out when `noise` is not squared. C is a covariance, so its "
+            "diagonal gets `noise**2`.",
         ),
         Mistake(
             lambda *case: _terms(*case) @ [1, 0.5, 1],
-            "The determinant's term is half what it should be. "
-            "With a Cholesky factor L, log det C is twice the sum of the logs of L's diagonal.",
+            "That is what comes out when the determinant's term is half what it should be. With a "
+            "Cholesky factor L, log det C is twice the sum of the logs of L's diagonal.",
         ),
         Mistake(
             lambda *case: _terms(*case) @ [1, 1, 0],
-            "The last term, with log 2π, is missing.",
+            "That is what comes out when the last term, with log 2π, is missing.",
         ),
         Mistake(lambda *case: -_evidence(*case), "That is minus the log evidence."),
         Mistake(
             lambda X, y, noise, length: _terms(X, y, noise, length) @ [1, 1, X.shape[1]],
-            "N is the number of measurements, `len(y)`. `X.size` counts every feature too.",
+            "That is what comes out when N counts every entry of X. N is the number of "
+            "measurements, `len(y)`. `X.size` counts every feature too.",
         ),
         Mistake(
             _noise_sized_by_features,
-            "Here each row of X has two features. C is still N by N, where N is `len(y)`.",
+            "That is what comes out when the size of the noise term comes from the features. Here "
+            "each row of X has two features. C is still N by N, where N is `len(y)`.",
         ),
         *(
             Mistake(
                 partial(_underflowing, guard=guard),
-                f"The determinant rounds to 0, and adding {guard:g} only puts a wrong number in "
+                f"That is what comes out when the determinant rounds to 0, and {guard:g} takes "
                 "its place. Can you get its logarithm without forming it?",
             )
             for guard in (1e-300, 1e-12, 1e-10)
         ),
         Mistake(
             lambda X, y, noise, length: _terms(X, y, noise, length) @ [1, 1, 1 / len(y)],
-            "You count the term with log 2π once. Each measurement brings one.",
+            "That is what comes out when you count the term with log 2π once. Each measurement "
+            "brings one.",
         ),
         Mistake(
             lambda X, y, noise, length: _evidence(X, y, noise, 1.0),
-            "Your kernel has a length of 1, whatever `length` is. Pass it on.",
+            "That is what comes out when your kernel has a length of 1, whatever `length` is. "
+            "Pass it on.",
         ),
     ),
     hints=(

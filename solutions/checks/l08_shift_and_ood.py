@@ -36,13 +36,14 @@ TRUE_ALARM_SHARE = Task(
         ),
         Mistake(
             lambda share, tpr, fpr: _true_alarms(share, fpr, tpr),
-            "The rates have changed places. Familiar inputs are the positives, so `tpr` is "
-            "about them and `fpr` about the unfamiliar inputs.",
+            "That is what comes out when the rates have changed places. Familiar inputs are the "
+            "positives, so `tpr` is about them and `fpr` about the unfamiliar inputs.",
         ),
         Mistake(
             lambda share, tpr, fpr: _true_alarms(share, 1 - fpr, 1 - tpr),
-            "You treat unfamiliar inputs as the positives. Here both rates count inputs that "
-            "are accepted: `tpr` the familiar ones, and `fpr` the unfamiliar inputs.",
+            "That is what comes out when you treat unfamiliar inputs as the positives. Here both "
+            "rates count inputs that are accepted: `tpr` the familiar ones, and `fpr` the "
+            "unfamiliar inputs.",
         ),
         Mistake(
             lambda share, tpr, fpr: _true_alarms(0.5, tpr, fpr),
@@ -64,12 +65,13 @@ TRUE_ALARM_SHARE = Task(
         ),
         Mistake(
             lambda share, tpr, fpr: _true_alarms(share, 1 - fpr, fpr),
-            "You use `fpr` for the false alarms too. Those come from familiar inputs: which rate "
-            "is about them?",
+            "That is what comes out when you use `fpr` for the false alarms too. Those come from "
+            "familiar inputs: which rate is about them?",
         ),
         Mistake(
             lambda share, tpr, fpr: share * (1 - fpr) / (share * fpr + (1 - share) * tpr),
-            "You divide by the inputs that are accepted. Those are the ones that raise no alarm.",
+            "That is what comes out when you divide by the inputs that are accepted. Those are "
+            "the ones that raise no alarm.",
         ),
     ),
     hints=(
@@ -139,17 +141,19 @@ REPAIRED_FPR = Task(
     mistakes=(
         Mistake(
             lambda familiar, strange, percent: np.mean(strange > _top_cut(familiar, percent)),
-            "Both bugs are still there. This threshold has `percent` of the familiar scores below "
-            "it, so it accepts hardly anyone. The other bug is about ties.",
+            "That is what comes out when both bugs are still there. This threshold has `percent` "
+            "of the familiar scores below it, so it accepts hardly anyone. The other bug is about "
+            "ties.",
         ),
         Mistake(
             lambda familiar, strange, percent: np.mean(strange >= _top_cut(familiar, percent)),
-            "Ties are right now. But what share of the familiar inputs does your threshold accept?",
+            "That is what comes out when the threshold is at the wrong end of the familiar "
+            "scores. What share of them does it accept?",
         ),
         Mistake(
             lambda familiar, strange, percent: np.mean(strange > _cut(familiar, percent)),
-            "The threshold is right. But an unfamiliar input whose score equals it is "
-            "accepted too.",
+            "That is what comes out when an unfamiliar input whose score equals the threshold is "
+            "rejected. It is accepted too.",
         ),
         Mistake(
             lambda familiar, strange, percent: _let_in(familiar, strange, 95),
@@ -157,18 +161,19 @@ REPAIRED_FPR = Task(
         ),
         Mistake(
             lambda f, strange, percent: np.mean(strange >= _cut_that_exceeds(f, percent)),
-            "Your threshold is one place too low when `percent` of the familiar inputs is a "
-            "whole number. Accepting exactly that many is enough.",
+            "That is what comes out when your threshold is one place too low when `percent` of "
+            "the familiar inputs is a whole number. Accepting exactly that many is enough.",
         ),
         Mistake(
             lambda f, strange, percent: np.mean(strange >= np.quantile(f, 1 - percent / 100)),
-            "A plain quantile interpolates between two scores, so it can be too low, or accept "
-            "too few. The threshold is one of the familiar scores.",
+            "That is what comes out when the threshold is a plain quantile, which interpolates "
+            "between two scores. The threshold is one of the familiar scores.",
         ),
         Mistake(
             lambda familiar, strange, percent: _let_in(-strange, -familiar, percent),
-            "You catch `percent` of the unfamiliar inputs and count the familiar inputs "
-            "flagged. Some libraries do, but here the familiar inputs are the positives.",
+            "That is what comes out when you catch `percent` of the unfamiliar inputs and count "
+            "the familiar inputs flagged. Some libraries do, but here the familiar inputs are the "
+            "positives.",
         ),
         Mistake(
             lambda familiar, strange, percent: 1 - _let_in(familiar, strange, percent),
@@ -177,13 +182,15 @@ REPAIRED_FPR = Task(
         ),
         Mistake(
             lambda f, strange, percent: np.mean(strange > np.quantile(f, 1 - percent / 100)),
-            "You cut at the right end now, but a plain quantile can fall between two scores. "
-            "And is an unfamiliar input exactly on the threshold accepted?",
+            "That is what comes out when you cut at the right end now, but a plain quantile can "
+            "fall between two scores. And is an unfamiliar input exactly on the threshold "
+            "accepted?",
         ),
         Mistake(
             lambda f, s, percent: np.mean(s > np.sort(f)[len(f) * (100 - percent) // 100 - 1]),
-            "You accept whatever is above the highest rejected familiar score. That also lets "
-            "in unfamiliar inputs between it and the lowest accepted one.",
+            "That is what comes out when you accept whatever is above the highest rejected "
+            "familiar score. That also lets in unfamiliar inputs between it and the lowest "
+            "accepted one.",
         ),
     ),
     hints=(
@@ -223,35 +230,38 @@ ACCURACY_WITHOUT_LABELS = Task(
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= np.sort(c)[np.sum(correct == 1) - 1]),
-            "You count from the wrong end. The number of right answers is how many inputs "
-            "should lie at or above the threshold.",
+            "That is what comes out when you count from the wrong end. The number of right "
+            "answers is how many inputs should lie at or above the threshold.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new > np.sort(c)[np.sum(correct == 0)]),
-            "A new input whose confidence equals the threshold counts as right too.",
+            "That is what comes out when only confidences above the threshold count. A new input "
+            "whose confidence equals the threshold counts as right too.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= np.sort(c)[np.sum(correct == 0) - 1]),
-            "Your threshold is one place too low: it passes one validation example too many.",
+            "That is what comes out when your threshold is one place too low: it passes one "
+            "validation example too many.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= np.quantile(c, 1 - correct.mean())),
-            "A plain quantile interpolates. The threshold is one of the validation confidences.",
+            "That is what comes out when the threshold is a plain quantile, which interpolates. "
+            "The threshold is one of the validation confidences.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= c[correct == 1].min()),
-            "You use the least confident right answer. Only the number of right answers "
-            "matters, not which examples they are.",
+            "That is what comes out when you use the least confident right answer. Only the "
+            "number of right answers matters, not which examples they are.",
         ),
         Mistake(
             lambda c, correct, new: np.mean(new >= correct.mean()),
-            "You use the accuracy itself as the threshold. The threshold is the confidence "
-            "that this share of the validation examples reach.",
+            "That is what comes out when you use the accuracy itself as the threshold. The "
+            "threshold is the confidence that this share of the validation examples reach.",
         ),
         Mistake(
             lambda c, correct, new: correct.mean() + new.mean() - c.mean(),
-            "You move the accuracy by the change in mean confidence. That is another "
-            "estimator: this one counts the inputs that reach a threshold.",
+            "That is what comes out when you move the accuracy by the change in mean confidence. "
+            "That is another estimator: this one counts the inputs that reach a threshold.",
         ),
         Mistake(
             lambda c, correct, new: np.sort(c)[np.sum(correct == 0)],
@@ -304,18 +314,19 @@ SHARES_FROM_CONFUSION = Task(
         ),
         Mistake(
             partial(_unmixed, lambda n: (n / n.sum(axis=0)).T),
-            "Your matrix is transposed. Each equation is about one predicted class, and each "
-            "unknown is the share of one true class.",
+            "That is what comes out when your matrix is transposed. Each equation is about one "
+            "predicted class, and each unknown is the share of one true class.",
         ),
         Mistake(
             partial(_unmixed, lambda n: n / n.sum(axis=1, keepdims=True)),
-            "You divide by how often a class is predicted. Label shift changes that rate. Divide "
-            "by how often it is the true label.",
+            "That is what comes out when you divide by how often a class is predicted. Label "
+            "shift changes that rate. Divide by how often it is the true label.",
         ),
         Mistake(
             partial(_unmixed, lambda n: n / n.sum()),
-            "Dividing by all examples gives each class's new share over its old one. Multiply "
-            "by the old shares, or divide each true class's counts by its own total.",
+            "That is what comes out when you divide by all examples, which gives each class's new "
+            "share over its old one. Multiply by the old shares, or divide each true class's "
+            "counts by its own total.",
         ),
         Mistake(
             lambda predicted, labels, new, k: _new_shares(predicted, labels, new, k) * len(new),
@@ -323,27 +334,28 @@ SHARES_FROM_CONFUSION = Task(
         ),
         Mistake(
             lambda *case: np.clip(_new_shares(*case), 0, None),
-            "You clip a negative share to 0. Leave it: it shows how noisy the estimate is.",
+            "That is what comes out when you clip a negative share to 0. Leave it: it shows how "
+            "noisy the estimate is.",
         ),
         Mistake(
             lambda *case: np.clip(_new_shares(*case), 0, 1),
-            "You force the shares to lie between 0 and 1, and then they no longer solve the "
-            "equations. Return the solution as it is.",
+            "That is what comes out when you force the shares to lie between 0 and 1, and then "
+            "they no longer solve the equations. Return the solution as it is.",
         ),
         Mistake(
             partial(_unmixed, lambda n: np.linalg.inv(n / n.sum(axis=0))),
-            "You multiply by the matrix, which applies the model's mistakes a second time. Which "
-            "shares would have led to these predictions?",
+            "That is what comes out when you multiply by the matrix, which applies the model's "
+            "mistakes a second time. Which shares would have led to these predictions?",
         ),
         Mistake(
             partial(_unmixed, lambda n: np.diag(n.diagonal() / n.sum(axis=0))),
-            "You divide each share by that class's recall. But a class also receives predictions "
-            "that belong to the others.",
+            "That is what comes out when you divide each share by that class's recall. But a "
+            "class also receives predictions that belong to the others.",
         ),
         Mistake(
             lambda predicted, labels, new, k: _new_shares(labels, predicted, new, k),
-            "Predictions and labels have changed places in your table. Which rates stay the same "
-            "under label shift?",
+            "That is what comes out when predictions and labels have changed places in your "
+            "table. Which rates stay the same under label shift?",
         ),
     ),
     hints=(
@@ -386,54 +398,58 @@ def _with_ties_split(familiar: Floats, new: Floats) -> Floats:
 
 JOINT_FAMILIARITY = Task(
     name="joint_familiarity",
-    title="Several detectors, one alarm",
+    title="Combine several detectors",
     points=3,
     inputs=_joint_inputs,
     reference=_joint,
     mistakes=(
         Mistake(
             lambda familiar, new: _ranks(familiar, new).min(axis=1),
-            "You stop at the worst rank. Every extra score is another chance to look odd, so "
-            "that would flag too many familiar inputs. Compare it with their worst ranks.",
+            "That is what comes out when you stop at the worst rank. Every extra score is another "
+            "chance to look odd, so that would flag too many familiar inputs. Compare it with "
+            "their worst ranks.",
         ),
         Mistake(
             lambda familiar, new: _share_at_most(familiar.min(axis=1), new.min(axis=1)),
-            "You take the minimum of the raw scores, so the one with the largest units decides. "
-            "Turn each into a rank first.",
+            "That is what comes out when you take the minimum of the raw scores, so the one with "
+            "the largest units decides. Turn each into a rank first.",
         ),
         Mistake(
             lambda f, new: _share_at_most(*(_ranks(f, rows).max(axis=1) for rows in (f, new))),
-            "You keep each input's best rank, so every score must be low before it is "
-            "flagged. One low score should be enough.",
+            "That is what comes out when you keep each input's best rank, so every score must be "
+            "low before it is flagged. One low score should be enough.",
         ),
         Mistake(
             lambda f, new: _share_at_most(*(_ranks(rows, rows).min(axis=1) for rows in (f, new))),
-            "You rank the new inputs among themselves, so a batch of nothing but unfamiliar "
-            "inputs would look normal. Rank them against the familiar inputs.",
+            "That is what comes out when you rank the new inputs among themselves, so a batch of "
+            "nothing but unfamiliar inputs would look normal. Rank them against the familiar "
+            "inputs.",
         ),
         Mistake(
             lambda f, new: _share_at_most(*(_ranks(f, r, "left").min(axis=1) for r in (f, new))),
-            "Your ranks count only the scores strictly below. Count equal scores too.",
+            "That is what comes out when your ranks count only the scores strictly below. Count "
+            "equal scores too.",
         ),
         Mistake(
             lambda f, new: 1 - _share_at_most(*(-_ranks(f, r).min(axis=1) for r in (f, new))),
-            "The worst ranks are right. In the last step, count the familiar inputs whose "
-            "worst rank equals the new input's too.",
+            "That is what comes out when the last step leaves out ties. In the last step, count "
+            "the familiar inputs whose worst rank equals the new input's too.",
         ),
         Mistake(
             _with_ties_split,
-            "Ranks from `argsort` give equal familiar scores different ranks. Rank the "
-            "familiar inputs by the same rule as the new ones.",
+            "That is what comes out when equal familiar scores get different ranks, as from "
+            "`argsort`. Rank the familiar inputs by the same rule as the new ones.",
         ),
         Mistake(
             lambda f, new: _share_at_most(*(_ranks(f, rows).mean(axis=1) for rows in (f, new))),
-            "You average each input's ranks, so a high score can hide a low one. One low "
-            "score should be enough.",
+            "That is what comes out when you average each input's ranks, so a high score can hide "
+            "a low one. One low score should be enough.",
         ),
         Mistake(
             lambda f, new: np.minimum(f.shape[1] * _ranks(f, new).min(axis=1), 1),
-            "You multiply the worst rank by the number of scores. That is too cautious when "
-            "the scores agree: let the familiar inputs show how rare such a rank is.",
+            "That is what comes out when you multiply the worst rank by the number of scores. "
+            "That is too cautious when the scores agree: let the familiar inputs show how rare "
+            "such a rank is.",
         ),
     ),
     hints=(

@@ -28,7 +28,7 @@ def _vote_entropy(member_probs: Floats) -> Floats:
 
 VOTE_ENTROPY = Task(
     name="vote_entropy",
-    title="Ask the committee",
+    title="The entropy of an ensemble's votes",
     points=1,
     inputs=_vote_inputs,
     reference=_vote_entropy,
@@ -45,15 +45,18 @@ VOTE_ENTROPY = Task(
         ),
         Mistake(
             lambda p: np.where((_vote_shares(p) == 0).any(axis=1), np.nan, _vote_entropy(p)),
-            "A class without votes gives you 0 × log 0, which numpy makes NaN. It counts as 0.",
+            "That is what comes out when 0 × log 0 is computed for a class without votes, which "
+            "numpy makes NaN. It counts as 0.",
         ),
         Mistake(
             lambda p: entr(_vote_shares(p) * len(p) / p.shape[2]).sum(axis=1),
-            "You divide the votes by the number of classes. How many votes does each example get?",
+            "That is what comes out when you divide the votes by the number of classes. How many "
+            "votes does each example get?",
         ),
         Mistake(
             lambda p: entr(_vote_shares(p) * len(p)).sum(axis=1),
-            "You take the entropy of counts. Turn each example's votes into shares first.",
+            "That is what comes out when you take the entropy of counts. Turn each example's "
+            "votes into shares first.",
         ),
         Mistake(
             lambda p: 1 - _vote_shares(p).max(axis=1),
@@ -134,8 +137,8 @@ REPAIRED_BATCH = Task(
     mistakes=(
         Mistake(
             lambda scores, labelled, batch: _positions(-scores, labelled, batch),
-            "Both bugs are still there. Which end of `argsort` holds the highest scores, and "
-            "which array do its numbers point into?",
+            "That is what comes out when both bugs are still there. Which end of `argsort` holds "
+            "the highest scores, and which array do its numbers point into?",
         ),
         Mistake(
             _positions,
@@ -143,33 +146,35 @@ REPAIRED_BATCH = Task(
         ),
         Mistake(
             lambda scores, labelled, batch: _next_batch(-scores, labelled, batch),
-            "The row numbers are right now, but they are the lowest scores: `argsort` puts "
-            "the lowest first.",
+            "These are the rows with the lowest scores. `argsort` puts the lowest first.",
         ),
         Mistake(
             lambda scores, labelled, batch: np.argsort(-scores)[:batch],
-            "You rank the whole pool. Leave out the rows that are labelled.",
+            "That is what comes out when you rank the whole pool. Leave out the rows that are "
+            "labelled.",
         ),
         Mistake(
             lambda scores, labelled, batch: np.delete(np.arange(len(scores)), labelled)[
                 np.argsort(-scores)[:batch]
             ],
-            "You sort the scores of the whole pool, and look those positions up among the rows "
-            "that are left. Sort only the scores of the rows that are left.",
+            "That is what comes out when you sort the scores of the whole pool, and look those "
+            "positions up among the rows that are left. Sort only the scores of the rows that are "
+            "left.",
         ),
         Mistake(
             partial(_labelled_set_to, 0),
-            "Setting labelled rows to 0 fails when scores are negative. Use -inf, or drop them.",
+            "That is what comes out when labelled rows get a score of 0, which can be higher than "
+            "the others. Use -inf, or drop them.",
         ),
         Mistake(
             partial(_labelled_set_to, -1),
-            "You give the labelled rows a score of -1, but real scores can be lower still. What "
-            "is below every score?",
+            "That is what comes out when you give the labelled rows a score of -1, but real "
+            "scores can be lower still. What is below every score?",
         ),
         Mistake(
             lambda s, labelled, n: [row for row in np.argsort(-s)[:n] if row not in labelled],
-            "You take the best rows first and then drop the labelled ones, so the batch is "
-            "too small. Which step should come first?",
+            "That is what comes out when you take the best rows first and then drop the labelled "
+            "ones, so the batch is too small. Which step should come first?",
         ),
         Mistake(
             lambda scores, labelled, batch: _positions(scores, labelled, batch)[::-1],
@@ -205,7 +210,7 @@ def _labels_to_target(sizes: Ints, accuracy: Floats, target: float) -> Floats:
 
 LABELS_TO_TARGET = Task(
     name="labels_to_target",
-    title="How many biopsies does it save?",
+    title="How many labels reach a target accuracy?",
     points=2,
     inputs=_curve_inputs,
     reference=_labels_to_target,
@@ -216,17 +221,18 @@ LABELS_TO_TARGET = Task(
         ),
         Mistake(
             lambda sizes, accuracy, target: _to_target(sizes, accuracy, target + 1e-9),
-            "An accuracy exactly at the target counts as reaching it.",
+            "That is what comes out when an accuracy has to exceed the target. An accuracy "
+            "exactly at the target counts as reaching it.",
         ),
         Mistake(
             lambda sizes, accuracy, target: _to_target(sizes, accuracy, target, sizes[0]),
-            "A run that ends below the target looks like the cheapest of all: `argmax` gives 0 "
-            "when nothing is true. Give `np.inf`.",
+            "That is what comes out when a run that ends below the target gets the first size. "
+            "`argmax` gives 0 when nothing is true. Give `np.inf`.",
         ),
         Mistake(
             lambda sizes, accuracy, target: _to_target(sizes, accuracy, target, sizes[-1]),
-            "A run that ends below the target gets the whole budget, as if it had reached the "
-            "target. Give `np.inf`.",
+            "That is what comes out when a run that ends below the target gets the whole budget, "
+            "as if it had reached the target. Give `np.inf`.",
         ),
         Mistake(
             lambda sizes, accuracy, target: _to_target(np.arange(len(sizes)), accuracy, target),
@@ -234,8 +240,8 @@ LABELS_TO_TARGET = Task(
         ),
         Mistake(
             lambda n, a, t: np.where((a >= t) & (a[:, -1:] >= t), n, np.inf).min(axis=1),
-            "You check that a run ends at the target, and then take its first touch. What if it "
-            "dips in between?",
+            "That is what comes out when you check that a run ends at the target, and then take "
+            "its first touch. What if it dips in between?",
         ),
         Mistake(
             lambda sizes, a, t: _to_target(np.append(sizes[0], sizes[:-1]), a, t),
@@ -243,12 +249,13 @@ LABELS_TO_TARGET = Task(
         ),
         Mistake(
             lambda sizes, a, t: _to_target(sizes, a.mean(axis=0, keepdims=True), t)[0],
-            "You average the runs into one curve. Each run needs an answer of its own.",
+            "That is what comes out when you average the runs into one curve. Each run needs an "
+            "answer of its own.",
         ),
         Mistake(
             lambda n, a, t: np.maximum(_to_target(n, a, t), n[1]),
-            "A run that is never below the target gets the second size from you. Can your code "
-            "tell a failure in the first round from no failure at all?",
+            "That is what comes out when a run that is never below the target gets the second "
+            "size. Can your code tell a failure in the first round from no failure at all?",
         ),
     ),
     hints=(
@@ -301,46 +308,50 @@ def _with_powers(X: Floats, labelled: Ints, batch: int, first: int, later: int) 
 
 FARTHEST_FIRST = Task(
     name="farthest_first",
-    title="A batch that spreads out",
+    title="Choose a diverse batch",
     points=2,
     inputs=_spread_inputs,
     reference=_farthest_first,
     mistakes=(
         Mistake(
             partial(_greedy, remember=False),
-            "You measure distances once, so the batch can hold close neighbours. Each chosen "
-            "example must count as labelled when you choose the next.",
+            "That is what comes out when you measure distances once, so the batch can hold close "
+            "neighbours. Each chosen example must count as labelled when you choose the next.",
         ),
         Mistake(
             partial(_greedy, combine=np.mean),
-            "You use the mean or total distance to the labelled examples. Use the nearest one.",
+            "That is what comes out when you use the mean or total distance to the labelled "
+            "examples. Use the nearest one.",
         ),
         Mistake(
             partial(_greedy, combine=np.max),
-            "You use the distance to the farthest labelled example. Use the nearest one.",
+            "That is what comes out when you use the distance to the farthest labelled example. "
+            "Use the nearest one.",
         ),
         Mistake(
             partial(_greedy, norm=1),
-            "You add up absolute differences. Euclidean distance adds up their squares.",
+            "That is what comes out when you add up absolute differences. Euclidean distance adds "
+            "up their squares.",
         ),
         Mistake(
             lambda X, labelled, batch: [*labelled, *_greedy(X, labelled, batch)],
-            "Your picks are right. Return only those, without the rows that were labelled before.",
+            "These are the right picks, together with the rows that were labelled before. Return "
+            "only the picks.",
         ),
         Mistake(
             partial(_with_powers, first=1, later=2),
-            "Your first distances are plain, and the later ones are squared. Either will do, but "
-            "you compare the one kind with the other.",
+            "That is what comes out when the first distances are plain, and the later ones are "
+            "squared. Either kind will do, but do not mix them.",
         ),
         Mistake(
             partial(_with_powers, first=2, later=1),
-            "Your first distances are squared, and the later ones are not. Either will do, but "
-            "you compare the one kind with the other.",
+            "That is what comes out when the first distances are squared, and the later ones are "
+            "not. Either kind will do, but do not mix them.",
         ),
         Mistake(
             lambda X, labelled, batch: _greedy(X, labelled, 1) * batch,
-            "You pick the same row again and again. What is a row's distance to the labelled set "
-            "once it is picked?",
+            "That is what comes out when you pick the same row again and again. What is a row's "
+            "distance to the labelled set once it is picked?",
         ),
     ),
     hints=(
@@ -373,7 +384,7 @@ def _batch_information(member_probs: Floats) -> float:
 
 BATCH_INFORMATION = Task(
     name="batch_information",
-    title="What is a whole batch worth?",
+    title="The information in a whole batch",
     points=3,
     inputs=_joint_inputs,
     reference=_batch_information,
@@ -394,8 +405,8 @@ BATCH_INFORMATION = Task(
         ),
         Mistake(
             lambda p: uq.entropy(_joint(p).mean(axis=0)) - uq.entropy(p).mean(),
-            "You subtract the members' entropy for an average example. For the batch, the "
-            "examples' entropies add up.",
+            "That is what comes out when you subtract the members' entropy for an average "
+            "example. For the batch, the examples' entropies add up.",
         ),
         Mistake(
             lambda members: active.bald(members).max(),
@@ -403,8 +414,8 @@ BATCH_INFORMATION = Task(
         ),
         Mistake(
             lambda p: uq.entropy(_joint(p).mean(axis=0)) - uq.entropy(p.mean(axis=0)).sum(),
-            "You subtract the entropies of the mean prediction. The noise is what each member "
-            "still expects by itself.",
+            "That is what comes out when you subtract the entropies of the mean prediction. The "
+            "noise is what each member still expects by itself.",
         ),
     ),
     hints=(

@@ -36,35 +36,40 @@ def _coverage_by_size(sets: Bools, labels: Ints) -> Floats:
 
 COVERAGE_BY_SIZE = Task(
     name="coverage_by_size",
-    title="Can you trust a small set?",
+    title="The coverage for each set size",
     points=1,
     inputs=_size_inputs,
     reference=_coverage_by_size,
     mistakes=(
         Mistake(
             partial(_by_size, unseen=0.0),
-            "A size that never occurs gets 0 from you, which reads as always wrong. Give NaN.",
+            "That is what comes out when a size that never occurs gets 0, which reads as always "
+            "wrong. Give NaN.",
         ),
         Mistake(
             lambda sets, labels: _by_size(sets, labels)[:-1],
-            "A set can hold all K labels, so there are K + 1 sizes. You stop one short.",
+            "That is what comes out when the largest size is left out. A set can hold all K "
+            "labels, so there are K + 1 sizes.",
         ),
         Mistake(
             lambda sets, labels: _by_size(sets, labels)[1:],
-            "You left out size 0. Empty sets happen, and each of them is a miss.",
+            "That is what comes out when you leave out size 0. Empty sets happen, and each of "
+            "them is a miss.",
         ),
         Mistake(
             lambda sets, labels: _by_size(sets, labels)[: sets.sum(axis=1).max() + 1],
-            "You stop at the largest size that occurs. Go on to K, with NaN for the rest.",
+            "That is what comes out when you stop at the largest size that occurs. Go on to K, "
+            "with NaN for the rest.",
         ),
         Mistake(
             _share_of_all_rows,
-            "You divide by all N examples. Divide by the number of examples whose set has that "
-            "size.",
+            "That is what comes out when you divide by all N examples. Divide by the number of "
+            "examples whose set has that size.",
         ),
         Mistake(
             lambda sets, labels: np.append(np.nan, _coverage_by_size(sets, labels)[1:]),
-            "You give NaN for size 0 even where empty sets occur. Each of them is a miss.",
+            "That is what comes out when you give NaN for size 0 even where empty sets occur. "
+            "Each of them is a miss.",
         ),
         Mistake(
             lambda sets, y: np.bincount(sets.sum(axis=1), minlength=sets.shape[1] + 1) / len(y),
@@ -73,7 +78,8 @@ COVERAGE_BY_SIZE = Task(
         ),
         Mistake(
             lambda sets, labels: _by_size(sets, labels)[np.unique(sets.sum(axis=1))],
-            "You skip the sizes that do not occur, so an entry's place no longer tells its size.",
+            "That is what comes out when you skip the sizes that do not occur, so an entry's "
+            "place no longer tells its size.",
         ),
     ),
     hints=(
@@ -86,7 +92,7 @@ COVERAGE_BY_SIZE = Task(
 
 ACCURATE_MODEL = choice(
     name="sets_of_an_accurate_model",
-    title="Predict: better than you asked for",
+    title="Predict: the sets of a very accurate model",
     answer="c",
     explanations={
         "a": "That would be so if the top label were always kept, as in the package's APS. LAC "
@@ -157,25 +163,29 @@ HOSPITAL_THRESHOLDS = Task(
     mistakes=(
         Mistake(
             _in_each_hospital(partial(_ranked, shift=1, capped=True)),
-            "Both bugs are still there. The threshold is one score too high, and a hospital "
-            "with too few examples gets one that cannot keep the guarantee.",
+            "That is what comes out when both bugs are still there. The threshold is one score "
+            "too high, and a hospital with too few examples gets one that cannot keep the "
+            "guarantee.",
         ),
         Mistake(
             _in_each_hospital(partial(_ranked, capped=True)),
-            "The rank is right now. But a hospital with too few examples still gets its largest "
+            "That is what comes out when a hospital with too few examples still gets its largest "
             "score, which covers only n / (n + 1). What threshold is safe?",
         ),
         Mistake(
             _in_each_hospital(partial(_ranked, shift=1)),
-            "You take one score too high. Ranks count from 1, and numpy counts from 0.",
+            "That is what comes out when you take one score too high. Ranks count from 1, and "
+            "numpy counts from 0.",
         ),
         Mistake(
             _in_each_hospital(_never_the_largest),
-            "You give up one rank too soon. At rank n, the largest score is the threshold.",
+            "That is what comes out when you give up one rank too soon. At rank n, the largest "
+            "score is the threshold.",
         ),
         Mistake(
             _in_each_hospital(partial(_ranked, newcomers=0)),
-            "The n + 1 was right: the new patient takes up a place in the ranking too.",
+            "That is what comes out when the rank uses n in place of n + 1. The n + 1 was right: "
+            "the new patient takes up a place in the ranking too.",
         ),
         Mistake(
             _in_each_hospital(lambda scores, alpha: float(np.quantile(scores, 1 - alpha))),
@@ -183,18 +193,18 @@ HOSPITAL_THRESHOLDS = Task(
         ),
         Mistake(
             lambda s, place, n, alpha: [_ranked(s[place == h], alpha) for h in np.unique(place)],
-            "You skip a hospital that has no examples, so later hospitals get the wrong "
-            "thresholds. Go through `range(n_hospitals)`.",
+            "That is what comes out when you skip a hospital that has no examples, so later "
+            "hospitals get the wrong thresholds. Go through `range(n_hospitals)`.",
         ),
         Mistake(
             lambda s, hospital, n, alpha: _thresholds(s, hospital, hospital.max() + 1, alpha),
-            "You stop at the last hospital that has examples. Each of the `n_hospitals` needs a "
-            "threshold.",
+            "That is what comes out when you stop at the last hospital that has examples. Each of "
+            "the `n_hospitals` needs a threshold.",
         ),
         Mistake(
             _in_each_hospital(lambda scores, alpha: _ranked(scores, alpha) if len(scores) else 0),
-            "A hospital without examples gets 0 from you, which covers nobody. It has too few "
-            "examples: give `np.inf`.",
+            "That is what comes out when a hospital without examples gets 0, which covers nobody. "
+            "It has too few examples: give `np.inf`.",
         ),
         Mistake(
             _in_each_hospital(
@@ -202,13 +212,13 @@ HOSPITAL_THRESHOLDS = Task(
                     math.inf if _ranked(s, a) == math.inf else _ranked(s, a, shift=1, capped=True)
                 )
             ),
-            "A hospital with too few examples is safe now, but the others still take one score "
-            "too high. Where is rank 1 in a numpy array?",
+            "That is what comes out when the threshold is one score too high. Where is rank 1 in "
+            "a numpy array?",
         ),
         Mistake(
             lambda s, hospital, n, alpha: [_ranked(s, alpha)] * n,
-            "Every hospital gets the threshold of all the examples together. That guarantees "
-            "nothing for any one of them.",
+            "That is what comes out when every hospital gets the threshold of all the examples "
+            "together. That guarantees nothing for any one of them.",
         ),
     ),
     hints=(
@@ -238,46 +248,51 @@ def _p_values(cal_scores: Floats, scores: Floats) -> Floats:
 
 LABEL_P_VALUES = Task(
     name="label_p_values",
-    title="Every α at once",
+    title="A conformal p-value for each label",
     points=2,
     inputs=_p_value_inputs,
     reference=_p_values,
     mistakes=(
         Mistake(
             lambda cal, scores: _as_bad(cal, scores) / len(cal),
-            "You rank among the n calibration scores alone. The candidate is one of n + 1.",
+            "That is what comes out when you rank among the n calibration scores alone. The "
+            "candidate is one of n + 1.",
         ),
         Mistake(
             lambda cal, scores: _as_bad(cal, scores) / (1 + len(cal)),
-            "The candidate's score is at least as large as itself, so it counts in the "
-            "numerator too.",
+            "That is what comes out when the numerator lacks its 1. The candidate's score is at "
+            "least as large as itself, so it counts in the numerator too.",
         ),
         Mistake(
             lambda cal, scores: (1 + (cal > scores[..., None]).sum(axis=-1)) / (1 + len(cal)),
-            "You leave out ties. They count as at least as large, or coverage would be lost.",
+            "That is what comes out when you leave out ties. They count as at least as large, or "
+            "coverage would be lost.",
         ),
         Mistake(
             lambda cal, scores: _p_values(-cal, -scores),
-            "You count the smaller scores. A large score is a bad fit, and needs a small p-value.",
+            "That is what comes out when you count the smaller scores. A large score is a bad "
+            "fit, and needs a small p-value.",
         ),
         Mistake(
             lambda cal, scores: _as_bad(cal, scores) + 1 / (1 + len(cal)),
-            "Only the 1 is divided by n + 1, so your p-values can exceed 1. Are brackets missing?",
+            "That is what comes out when only the 1 is divided by n + 1, so your p-values can "
+            "exceed 1. Are brackets missing?",
         ),
         Mistake(
             lambda cal, scores: (1 + _as_bad(cal, scores)) / len(cal),
-            "The candidate counts in your numerator, but not in your denominator. Among how "
-            "many scores is it ranked?",
+            "That is what comes out when the candidate counts in your numerator, but not in your "
+            "denominator. Among how many scores is it ranked?",
         ),
         Mistake(
             lambda cal, scores: (cal > scores[..., None]).mean(axis=-1),
-            "You count only the larger calibration scores. Ties count too, and so does the "
-            "candidate itself, in the numerator and the denominator.",
+            "That is what comes out when you count only the larger calibration scores. Ties count "
+            "too, and so does the candidate itself, in the numerator and the denominator.",
         ),
         Mistake(
             lambda cal, scores: (cal <= scores[..., None]).mean(axis=-1),
-            "You count the smaller scores, but a bad fit needs a small p-value. And the "
-            "candidate is one of n + 1, in the numerator and the denominator.",
+            "That is what comes out when you count the smaller scores, but a bad fit needs a "
+            "small p-value. And the candidate is one of n + 1, in the numerator and the "
+            "denominator.",
         ),
     ),
     hints=(
@@ -317,19 +332,20 @@ def _argsort_as_rank(cal_probs: Floats, cal_labels: Ints, alpha: float) -> float
 
 FIXED_LIST_LENGTH = Task(
     name="fixed_list_length",
-    title="How many buttons does the app need?",
+    title="Prediction sets of one fixed size",
     points=2,
     inputs=_list_inputs,
     reference=_list_length,
     mistakes=(
         Mistake(
             lambda p, y, alpha: min(uq.conformal_quantile(_positions(p, y) - 1, alpha), p.shape[1]),
-            "Your positions count from 0. A label in first place needs a list of length 1.",
+            "That is what comes out when your positions count from 0. A label in first place "
+            "needs a list of length 1.",
         ),
         Mistake(
             lambda p, y, alpha: uq.conformal_quantile(_positions(p, y), alpha),
-            "With too few examples the threshold is infinite, but a list of all K labels is "
-            "enough.",
+            "That is what comes out when the length can be infinite. With too few examples the "
+            "threshold is infinite, but a list of all K labels is enough.",
         ),
         Mistake(
             lambda p, y, alpha: _ranked(_positions(p, y), alpha, newcomers=0),
@@ -338,19 +354,22 @@ FIXED_LIST_LENGTH = Task(
         ),
         Mistake(
             lambda p, y, alpha: _list_length(-p, y, alpha),
-            "You count positions from the least probable label. The list starts at the most.",
+            "That is what comes out when you count positions from the least probable label. The "
+            "list starts at the most.",
         ),
         Mistake(
             lambda p, y, alpha: (
                 y.max() + 1 if len(y) + 1 < 1 / alpha else _list_length(p, y, alpha)
             ),
-            "The full list holds all `cal_probs.shape[1]` labels, even those that no "
-            "calibration example has.",
+            "That is what comes out when the longest list counts only the labels that occur. The "
+            "full list holds all `cal_probs.shape[1]` labels, even those that no calibration "
+            "example has.",
         ),
         Mistake(
             _argsort_as_rank,
-            "`argsort` says which class is in each place, and not the place of each class. A "
-            "second `argsort` turns one into the other.",
+            "That is what comes out when one `argsort` is read as each class's place. `argsort` "
+            "says which class is in each place, and not the place of each class. A second "
+            "`argsort` turns one into the other.",
         ),
         Mistake(
             lambda p, y, alpha: np.quantile(_positions(p, y), 1 - alpha),
@@ -361,8 +380,8 @@ FIXED_LIST_LENGTH = Task(
             lambda p, y, alpha: (
                 1 + np.sum(np.sort(p)[:, ::-1].cumsum(axis=1).mean(axis=0) < 1 - alpha)
             ),
-            "You add up the model's probabilities until they reach 1 − α, which trusts the model. "
-            "A guarantee has to come from the labels.",
+            "That is what comes out when you add up the model's probabilities until they reach 1 "
+            "− α, which trusts the model. A guarantee has to come from the labels.",
         ),
     ),
     hints=(
@@ -399,32 +418,34 @@ def _smallest_when_none(scores: Floats, weights: Floats, new_weight: float, alph
 
 WEIGHTED_THRESHOLD = Task(
     name="weighted_threshold",
-    title="A guarantee that survives a known shift",
+    title="Conformal prediction under a known shift",
     points=3,
     inputs=_weighted_inputs,
     reference=_weighted,
     mistakes=(
         Mistake(
             lambda scores, weights, new, alpha: _weighted(scores, weights, 0, alpha),
-            "The newcomer's weight is missing from the total. It plays the part of the + 1.",
+            "That is what comes out when the newcomer's weight is missing from the total. It "
+            "plays the part of the + 1.",
         ),
         Mistake(
             lambda scores, weights, new, alpha: _weighted(np.sort(scores), weights, new, alpha),
-            "You sorted the scores but left the weights where they were, so the pairs are broken.",
+            "That is what comes out when you sort the scores but leave the weights where they "
+            "were, so the pairs are broken.",
         ),
         Mistake(
             lambda s, weights, new, alpha: min(_weighted(s, weights, new, alpha), s.max()),
-            "When all the calibration examples together weigh too little, no score is safe: "
-            "give inf.",
+            "That is what comes out when a score is returned even if none is safe. When all the "
+            "calibration examples together weigh too little, no score is safe: give inf.",
         ),
         Mistake(
             _smallest_when_none,
-            "`argmax` gives 0 when nothing is True, so you return the smallest score just when "
-            "none is large enough. Give inf.",
+            "That is what comes out when the smallest score is returned where none is large "
+            "enough. `argmax` gives 0 when nothing is True. Give inf.",
         ),
         Mistake(
             lambda scores, weights, new, alpha: _weighted(scores, weights, new, alpha - 1e-12),
-            "Reaching exactly 1 − α of the weight is enough. You wait until it is exceeded.",
+            "That is what comes out when the weight has to exceed 1 − α. Reaching it is enough.",
         ),
         Mistake(
             lambda scores, weights, new, alpha: uq.conformal_quantile(scores, alpha),
@@ -432,18 +453,18 @@ WEIGHTED_THRESHOLD = Task(
         ),
         Mistake(
             lambda s, w, new, alpha: _weighted(s, w, new, alpha + new / (w.sum() + new)),
-            "You count the newcomer's weight as covered from the start. Its score is unknown, so "
-            "assume the worst: it comes last.",
+            "That is what comes out when you count the newcomer's weight as covered from the "
+            "start. Its score is unknown, so assume the worst: it comes last.",
         ),
         Mistake(
             lambda scores, weights, new, alpha: _weighted(scores, weights, 1, alpha),
-            "You give the newcomer a weight of 1, as in the unweighted rule. It has a weight of "
-            "its own.",
+            "That is what comes out when you give the newcomer a weight of 1, as in the "
+            "unweighted rule. It has a weight of its own.",
         ),
         Mistake(
             lambda scores, weights, new, alpha: uq.conformal_quantile(scores * weights, alpha),
-            "You multiply the scores by the weights. A weight says how much an example counts, "
-            "and leaves its score alone.",
+            "That is what comes out when you multiply the scores by the weights. A weight says "
+            "how much an example counts, and leaves its score alone.",
         ),
     ),
     hints=(

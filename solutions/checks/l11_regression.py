@@ -34,18 +34,20 @@ INTERVAL_SCORE = Task(
     mistakes=(
         Mistake(
             lambda low, high, y, alpha: _interval_score(low, high, y, 2 * alpha),
-            "Your penalty is 1 / alpha for each unit. Each side may miss alpha / 2 of the time, "
-            "so it is 2 / alpha.",
+            "That is what comes out when your penalty is 1 / alpha for each unit. Each side may "
+            "miss alpha / 2 of the time, so it is 2 / alpha.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(
                 high - low + np.where(_outside(low, high, y) > 0, 2 / a, 0)
             ),
-            "You charge every miss the same. The penalty grows with the distance to the interval.",
+            "That is what comes out when you charge every miss the same. The penalty grows with "
+            "the distance to the interval.",
         ),
         Mistake(
             lambda low, high, y, alpha: _interval_score(low, high, np.maximum(y, low), alpha),
-            "You penalise only labels above the interval. Those below it are misses too.",
+            "That is what comes out when you penalise only labels above the interval. Those below "
+            "it are misses too.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(high - low + 2 / a * np.maximum(low - y, y - high)),
@@ -55,7 +57,8 @@ INTERVAL_SCORE = Task(
             lambda low, high, y, a: np.mean(
                 high - low + 2 / a * np.minimum(abs(y - low), abs(y - high))
             ),
-            "You penalise labels inside the interval too. They pay only for its width.",
+            "That is what comes out when you penalise labels inside the interval too. They pay "
+            "only for its width.",
         ),
         Mistake(
             lambda low, high, y, alpha: high - low + 2 / alpha * _outside(low, high, y),
@@ -63,28 +66,31 @@ INTERVAL_SCORE = Task(
         ),
         Mistake(
             lambda low, high, y, alpha: len(y) * _interval_score(low, high, y, alpha),
-            "You add up the examples. Return their mean.",
+            "That is what comes out when you add up the examples. Return their mean.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(
                 np.where((y < low) | (y > high), 2 / a * _outside(low, high, y), high - low)
             ),
-            "On a miss, your penalty takes the place of the width. Every example pays for its "
-            "width.",
+            "That is what comes out when the penalty for a miss takes the place of the width. "
+            "Every example pays for its width.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(high - low + 2 / a * (y - np.clip(y, low, high))),
-            "A label below the interval earns a reward from you. Check the sign of that distance.",
+            "That is what comes out when the distance below the interval is negative, so that a "
+            "miss earns a reward. Check the sign of that distance.",
         ),
         Mistake(
             lambda low, high, y, a: np.mean(
                 high - low + 2 / a * (_outside(low, high, y) > 0) * abs(y - (low + high) / 2)
             ),
-            "You measure a miss from the middle of the interval. Measure it from the nearer end.",
+            "That is what comes out when you measure a miss from the middle of the interval. "
+            "Measure it from the nearer end.",
         ),
         Mistake(
             lambda low, high, y, alpha: _interval_score(low, high, y, 4 * alpha),
-            "Your penalty is a quarter of what it should be. Should you multiply by 2, or divide?",
+            "That is what comes out when your penalty is a quarter of what it should be. Should "
+            "you multiply by 2, or divide?",
         ),
     ),
     hints=(
@@ -97,7 +103,7 @@ INTERVAL_SCORE = Task(
 
 LOAVES_TO_BAKE = choice(
     name="loaves_to_bake",
-    title="Predict: how much bread?",
+    title="Predict: how much bread should a bakery make?",
     answer="d",
     explanations={
         "a": "The mean is best for squared error. These costs are linear, and unequal.",
@@ -139,16 +145,17 @@ REPAIRED_MIXTURE_SD = Task(
     mistakes=(
         Mistake(
             lambda means, sds: sds.mean(axis=0) + means.std(axis=0),
-            "Both bugs are still there. What is it that adds up: standard deviations or variances?",
+            "That is what comes out when both bugs are still there. What is it that adds up: "
+            "standard deviations or variances?",
         ),
         Mistake(
             lambda means, sds: np.hypot(sds.mean(axis=0), means.std(axis=0)),
-            "The two parts combine properly now. But the noise is still the mean of the standard "
-            "deviations: square them before you average.",
+            "That is what comes out when the noise is the mean of the standard deviations. Square "
+            "them before you average.",
         ),
         Mistake(
             lambda means, sds: np.sqrt((sds**2).mean(axis=0)) + means.std(axis=0),
-            "The noise is right now, but you still add two standard deviations. Add variances.",
+            "That is what comes out when you still add two standard deviations. Add variances.",
         ),
         Mistake(
             lambda means, sds: _mixture_sd(means, sds) ** 2,
@@ -156,16 +163,18 @@ REPAIRED_MIXTURE_SD = Task(
         ),
         Mistake(
             _with_sample_variance,
-            "You divide by M - 1. The mixture is exactly these M members, so divide by M.",
+            "That is what comes out when you divide by M - 1. The mixture is exactly these M "
+            "members, so divide by M.",
         ),
         Mistake(
             lambda means, sds: np.sqrt((sds**2).mean(axis=0) + means.var(axis=0) / len(means)),
-            "You divide the disagreement by M, which gives the error of the members' mean. A "
-            "label could come from any one of them.",
+            "That is what comes out when you divide the disagreement by M, which gives the error "
+            "of the members' mean. A label could come from any one of them.",
         ),
         Mistake(
             lambda means, sds: np.sqrt(sds.mean(axis=0) + means.var(axis=0)),
-            "You add a standard deviation to a variance. What units does each part have?",
+            "That is what comes out when you add a standard deviation to a variance. What units "
+            "does each part have?",
         ),
     ),
     hints=(
@@ -198,41 +207,45 @@ def _around(mean: Floats, reach: Floats) -> Floats:
 
 STRETCHED_INTERVALS = Task(
     name="stretched_intervals",
-    title="Stretch the band",
+    title="Conformal intervals from predicted standard deviations",
     points=2,
     inputs=_stretch_inputs,
     reference=_stretched,
     mistakes=(
         Mistake(
             lambda cm, cs, y, m, s, alpha: _stretched(cm, cs, y, m, np.ones_like(s), alpha),
-            "Your threshold counts standard deviations. Multiply it by each new example's `sd`.",
+            "That is what comes out when the margin is not scaled. The threshold counts standard "
+            "deviations, so multiply it by each new example's `sd`.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, alpha: _stretched(cm, np.ones_like(cs), y, m, s, alpha),
-            "Your calibration scores are plain errors. Divide each by its own `cal_sd`.",
+            "That is what comes out when your calibration scores are plain errors. Divide each by "
+            "its own `cal_sd`.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, a: _around(m, s * uq.conformal_quantile((y - cm) / cs, a)),
-            "Your scores keep their sign, so a label far below the mean counts as a good fit.",
+            "That is what comes out when your scores keep their sign, so a label far below the "
+            "mean counts as a good fit.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, a: _around(m, s * np.quantile(np.abs(y - cm) / cs, 1 - a)),
-            "The ordinary quantile forgets that the new example takes a rank too. Use "
-            "`uq.conformal_quantile`.",
+            "That is what comes out when you use the ordinary quantile, which forgets that the "
+            "new example takes a rank too. Use `uq.conformal_quantile`.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, alpha: _stretched(cm, cs, y, m, s, alpha / 2),
-            "You halve alpha for the two sides. But an absolute error already counts misses on "
-            "both.",
+            "That is what comes out when you halve alpha for the two sides. But an absolute error "
+            "already counts misses on both.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, a: _stretched(cm, np.ones_like(cs), y, m, np.ones_like(s), a),
-            "Every example gets the same width. Measure errors in standard deviations, so that "
-            "the band keeps its shape.",
+            "That is what comes out when every example gets the same width. Measure errors in "
+            "standard deviations, so that the band keeps its shape.",
         ),
         Mistake(
             lambda cm, cs, y, m, s, alpha: _stretched(cm, cs**2, y, m, s**2, alpha),
-            "You scale by variances. An error has the units of a standard deviation.",
+            "That is what comes out when you scale by variances. An error has the units of a "
+            "standard deviation.",
         ),
     ),
     hints=(
@@ -273,40 +286,46 @@ def _line_reversed(year: Floats, ppm: Floats, cutoffs: Floats, horizon: float) -
 
 BACKTEST_BIAS = Task(
     name="backtest_bias",
-    title="Rehearse the future",
+    title="Backtest a forecast",
     points=2,
     inputs=_backtest_inputs,
     reference=_backtest,
     mistakes=(
         Mistake(
             lambda t, y, cutoffs, h: [_errors(t, y, c, np.inf, c + h).mean() for c in cutoffs],
-            "You fit the line to the whole record, so it has seen the future that it is tested on.",
+            "That is what comes out when you fit the line to the whole record, so it has seen the "
+            "future that it is tested on.",
         ),
         Mistake(
             lambda t, y, cutoffs, h: [_errors(t, y, c, c, np.inf).mean() for c in cutoffs],
-            "You test on everything after the cutoff. Stop at cutoff + horizon.",
+            "That is what comes out when you test on everything after the cutoff. Stop at cutoff "
+            "+ horizon.",
         ),
         Mistake(
             lambda t, y, cutoffs, h: [_errors(t, y, c, c + 1e-9, c + h).mean() for c in cutoffs],
-            "An example exactly at the cutoff is in both your training and your test examples. "
-            "Train on year < cutoff.",
+            "That is what comes out when an example exactly at the cutoff is in both your "
+            "training and your test examples. Train on year < cutoff.",
         ),
         Mistake(
             lambda t, y, cutoffs, h: [_errors(t, y, c, c, c + h + 1e-9).mean() for c in cutoffs],
-            "An example exactly at cutoff + horizon is outside the test period.",
+            "That is what comes out when the test period includes its end. An example exactly at "
+            "cutoff + horizon is outside the test period.",
         ),
         Mistake(
             lambda t, y, cutoffs, h: -_backtest(t, y, cutoffs, h),
-            "The sign is reversed. A forecast that is too low should give a positive error.",
+            "That is what comes out when the sign is reversed. A forecast that is too low should "
+            "give a positive error.",
         ),
         Mistake(
             lambda t, y, cutoffs, h: np.abs(_backtest(t, y, cutoffs, h)),
-            "You dropped the sign. A forecast that is too high should give a negative error.",
+            "That is what comes out when you drop the sign. A forecast that is too high should "
+            "give a negative error.",
         ),
         Mistake(
             _line_reversed,
-            "`np.polyfit` gives the slope first and the intercept second. `np.polyval` takes them"
-            " in that order.",
+            "That is what comes out when the slope and the intercept are swapped. `np.polyfit` "
+            "gives the slope first and the intercept second. `np.polyval` takes them in that "
+            "order.",
         ),
         Mistake(
             lambda t, y, cutoffs, h: [np.abs(_errors(t, y, c, c, c + h)).mean() for c in cutoffs],
@@ -314,7 +333,8 @@ BACKTEST_BIAS = Task(
         ),
         Mistake(
             lambda t, y, cutoffs, h: [_errors(t, y, c, c + h, c + h).mean() for c in cutoffs],
-            "Your line is fitted on the test period too. What was known at the cutoff?",
+            "That is what comes out when your line is fitted on the test period too. What was "
+            "known at the cutoff?",
         ),
     ),
     hints=(
@@ -354,35 +374,41 @@ CRPS_OF_DRAWS = Task(
             "That is the first term alone. It is not proper: it rewards you for reporting no "
             "spread.",
         ),
-        Mistake(partial(_crps_with, weight=1), "The second term needs its factor of one half."),
+        Mistake(
+            partial(_crps_with, weight=1),
+            "That is what comes out when the second term lacks its factor of one half.",
+        ),
         Mistake(
             lambda draws, y: _crps_with(draws, y, 0.5 * len(draws) / (len(draws) - 1)),
-            "You leave out the pairs of a draw with itself. That is a valid variant, but this "
-            "task's formula averages over all S × S pairs.",
+            "That is what comes out when you leave out the pairs of a draw with itself. That is a "
+            "valid variant, but this task's formula averages over all S × S pairs.",
         ),
         Mistake(
             lambda draws, y: (
                 np.abs(draws - y).mean() - np.abs(draws - draws.reshape(-1, 1, 1)).mean() / 2
             ),
-            "You pair draws that belong to different examples. Pair them within each column.",
+            "That is what comes out when you pair draws that belong to different examples. Pair "
+            "them within each column.",
         ),
         Mistake(
             lambda draws, y: _crps_with(draws, y, len(draws) ** 4 / 2),
-            "You multiply by the number of pairs where you meant to divide. How does Python read "
-            "`a / 2 * b`?",
+            "That is what comes out when you multiply by the number of pairs instead of "
+            "dividing. How does Python read `a / 2 * b`?",
         ),
         Mistake(
             lambda d, y: np.abs(d.mean(axis=0) - y).mean() - np.abs(d - d[:, None]).mean() / 2,
-            "Your first term is the error of the mean draw. Take each draw's own error, and then "
-            "average.",
+            "That is what comes out when your first term is the error of the mean draw. Take each "
+            "draw's own error, and then average.",
         ),
         Mistake(
             lambda d, y: np.abs(d - y).mean() - np.abs(d - d.mean(axis=0)).mean() / 2,
-            "Your second term compares each draw with the mean. Compare it with every draw.",
+            "That is what comes out when your second term compares each draw with the mean. "
+            "Compare it with every draw.",
         ),
         Mistake(
             lambda d, y: np.abs(d - y).mean() - np.abs(np.diff(d, axis=0)).mean() / 2,
-            "You pair each draw with the next alone, so their order matters. Use all the pairs.",
+            "That is what comes out when you pair each draw with the next alone, so their order "
+            "matters. Use all the pairs.",
         ),
     ),
     hints=(
@@ -416,28 +442,30 @@ def _through_the_weight(mean: Floats, log_variance: Floats, y: Floats, beta: flo
 
 BETA_NLL_SLOPES = Task(
     name="beta_nll_slopes",
-    title="A loss that does not give up",
+    title="The gradients of the β-NLL loss",
     points=3,
     inputs=_slope_inputs,
     reference=_beta_slopes,
     mistakes=(
         Mistake(
             _through_the_weight,
-            "You differentiated the weight too. That moves the best variance away from the "
-            "true one. Treat the weight as a constant.",
+            "That is what comes out when you differentiate the weight too. That moves the best "
+            "variance away from the true one. Treat the weight as a constant.",
         ),
         Mistake(
             lambda m, v, y, beta: _beta_slopes(m, v, y, beta) * [[-1], [1]],
-            "The mean's slope has the wrong sign. If y is above the mean, raising the mean "
-            "lowers the loss.",
+            "That is what comes out when the mean's slope has the wrong sign. If y is above the "
+            "mean, raising the mean lowers the loss.",
         ),
         Mistake(
             lambda m, v, y, beta: _beta_slopes(m, v, y, beta) * [[1], [2]],
-            "The second slope is twice too large: that is the slope for log sd, and v = 2 log sd.",
+            "That is what comes out when the second slope is twice too large: that is the slope "
+            "for log sd, and v = 2 log sd.",
         ),
         Mistake(
             lambda m, v, y, beta: _beta_slopes(m, v, y, beta / 2),
-            "You weight by the standard deviation to the power beta. Use the variance.",
+            "That is what comes out when you weight by the standard deviation to the power beta. "
+            "Use the variance.",
         ),
         Mistake(
             lambda m, v, y, beta: _beta_slopes(m, v, y, 0),
@@ -445,16 +473,18 @@ BETA_NLL_SLOPES = Task(
         ),
         Mistake(
             lambda m, v, y, beta: _beta_slopes(m, v, y, beta) / [np.ones_like(v), np.exp(v)],
-            "Your second slope is for the variance. The network's output is its logarithm: use "
-            "the chain rule.",
+            "That is what comes out when your second slope is for the variance. The network's "
+            "output is its logarithm: use the chain rule.",
         ),
         Mistake(
             lambda m, v, y, b: [_beta_slopes(m, v, y, b)[0], _beta_slopes(m, v, y, 0)[1]],
-            "Only the mean's slope has the weight. It multiplies the whole loss.",
+            "That is what comes out when only the mean's slope has the weight. It multiplies the "
+            "whole loss.",
         ),
         Mistake(
             lambda m, v, y, beta: _beta_slopes(m, v, y, -beta),
-            "You divide by the weight, so noisy examples count even less than before.",
+            "That is what comes out when you divide by the weight, so noisy examples count even "
+            "less than before.",
         ),
     ),
     hints=(

@@ -35,12 +35,13 @@ PADDED_LOGPROBS = Task(
     mistakes=(
         Mistake(
             lambda p, lengths: np.log(p).sum(axis=1),
-            "You counted the padding. Only the first `lengths[i]` entries of row i are tokens.",
+            "That is what comes out when you count the padding. Only the first `lengths[i]` "
+            "entries of row i are tokens.",
         ),
         Mistake(
             _log_of_product,
-            "The product of a thousand probabilities rounds to 0 before you take its log. "
-            "Take the logs first, and add them.",
+            "That is what comes out when the product of many probabilities rounds to 0 before you "
+            "take its log. Take the logs first, and add them.",
         ),
         Mistake(
             lambda p, lengths: _logprobs(p, lengths) / lengths,
@@ -48,7 +49,8 @@ PADDED_LOGPROBS = Task(
         ),
         Mistake(
             lambda p, lengths: _logprobs(p, lengths + 1),
-            "You keep one entry too many. A row of length n ends at index n - 1.",
+            "That is what comes out when you keep one entry too many. A row of length n ends at "
+            "index n - 1.",
         ),
         Mistake(
             lambda p, lengths: np.exp(_logprobs(p, lengths)),
@@ -56,8 +58,8 @@ PADDED_LOGPROBS = Task(
         ),
         Mistake(
             lambda p, n: np.log([row[:end].sum() for row, end in zip(p, n, strict=True)]),
-            "You add the tokens' probabilities. All of the tokens have to happen, so what becomes "
-            "of their probabilities?",
+            "That is what comes out when you add the tokens' probabilities. All of the tokens "
+            "have to happen, so what becomes of their probabilities?",
         ),
         Mistake(
             lambda p, lengths: np.log(p[np.arange(len(p)), lengths - 1]),
@@ -74,7 +76,7 @@ PADDED_LOGPROBS = Task(
 
 COLD_SAMPLES = choice(
     name="cold_samples_forecast",
-    title="Predict: turn the temperature down",
+    title="Predict: sampling at a lower temperature",
     answer="a",
     explanations={
         "a": "Every sample becomes the greedy answer, right or wrong, so all the scores tie at 1. "
@@ -126,41 +128,48 @@ NUCLEUS_PROBS = Task(
     inputs=_nucleus_inputs,
     reference=_nucleus,
     mistakes=(
-        Mistake(_cut, "The right tokens are left, but they no longer sum to 1."),
+        Mistake(
+            _cut,
+            "That is what comes out when the tokens that are kept are not rescaled to sum to 1.",
+        ),
         Mistake(
             _short_nucleus,
-            "You stop one token early. The token that takes the total past `mass` is kept too.",
+            "That is what comes out when you stop one token early. The token that takes the total "
+            "past `mass` is kept too.",
         ),
         Mistake(
             partial(_short_nucleus, may_be_empty=True),
-            "You drop the token that takes the total past `mass`, so a very likely token leaves "
-            "nothing at all. Keep a token if the total before it is below `mass`.",
+            "That is what comes out when you drop the token that takes the total past `mass`, so "
+            "a very likely token leaves nothing at all. Keep a token if the total before it is "
+            "below `mass`.",
         ),
         Mistake(
             lambda probs, mass: _nucleus(probs, mass + 1e-12),
-            "A total of exactly `mass` is enough. You go on until it is exceeded.",
+            "That is what comes out when the total has to exceed `mass`. Reaching it is enough.",
         ),
         Mistake(
             lambda probs, mass: np.sort(_nucleus(probs, mass))[::-1],
-            "The values are right but still sorted. Put each back at its own token's place.",
+            "These are the right values, in sorted order. Put each back at its own token's place.",
         ),
         Mistake(
             lambda probs, mass: _cut(probs, mass) / mass,
-            "You divide by `mass`, but the tokens that are kept usually hold more than that.",
+            "That is what comes out when you divide by `mass`, but the tokens that are kept "
+            "usually hold more than that.",
         ),
         Mistake(
             lambda probs, mass: np.sort(_cut(probs, mass))[::-1] / mass,
-            "There are two mistakes. The values are still in sorted order, and they do not "
-            "sum to 1: do the kept tokens hold exactly `mass`?",
+            "That is what comes out when the values stay sorted and are divided by `mass`. Do the "
+            "kept tokens hold exactly `mass`?",
         ),
         Mistake(
             lambda probs, mass: softmax(np.where(_cut(probs, mass) > 0, probs, -np.inf)),
-            "The right tokens are left, but a softmax of their probabilities changes their "
-            "ratios. Rescale them more simply.",
+            "That is what comes out when a softmax rescales the kept probabilities, which changes "
+            "their ratios. Rescale them more simply.",
         ),
         Mistake(
             lambda probs, mass: _nucleus(probs, mass)[_cut(probs, mass) > 0],
-            "You leave out the tokens that were cut. Keep their places, with probability 0.",
+            "That is what comes out when you leave out the tokens that were cut. Keep their "
+            "places, with probability 0.",
         ),
     ),
     hints=(
@@ -197,22 +206,25 @@ REPAIRED_MEANING_ENTROPY = Task(
     mistakes=(
         Mistake(
             lambda logprobs, groups: entr(np.exp(np.bincount(groups, logprobs))).sum(),
-            "Both bugs are still there. A second spelling makes its meaning less probable "
-            "instead of more, and the meanings' probabilities do not sum to 1.",
+            "That is what comes out when both bugs are still there. A second spelling makes its "
+            "meaning less probable instead of more, and the meanings' probabilities do not sum to "
+            "1.",
         ),
         Mistake(
             lambda logprobs, groups: _entropy_of_shares(np.exp(np.bincount(groups, logprobs))),
-            "Adding logs multiplies probabilities. Spellings are alternatives, so their "
-            "probabilities add.",
+            "That is what comes out when you add the spellings' logs, which multiplies their "
+            "probabilities. Spellings are alternatives, so their probabilities add.",
         ),
         Mistake(
             lambda logprobs, groups: entr(np.bincount(groups, np.exp(logprobs))).sum(),
-            "The answers that were seen hold only part of the probability. Rescale the meanings "
-            "to sum to 1, or a single meaning gets an entropy above 0.",
+            "That is what comes out when the meanings are not rescaled. The answers that were "
+            "seen hold only part of the probability. Rescale the meanings to sum to 1, or a "
+            "single meaning gets an entropy above 0.",
         ),
         Mistake(
             lambda logprobs, groups: language.sample_entropy(groups),
-            "You count the answers in each group. Here each counts by its probability.",
+            "That is what comes out when you count the answers in each group. Here each counts by "
+            "its probability.",
         ),
         Mistake(
             lambda logprobs, groups: _entropy_of_shares(np.exp(logprobs)),
@@ -220,12 +232,13 @@ REPAIRED_MEANING_ENTROPY = Task(
         ),
         Mistake(
             lambda lp, g: _entropy_of_shares(np.bincount(g, np.exp(lp)) / np.bincount(g)),
-            "You average the probabilities within a meaning. Should a second spelling not make it "
-            "likelier?",
+            "That is what comes out when you average the probabilities within a meaning. Should a "
+            "second spelling not make it likelier?",
         ),
         Mistake(
             lambda lp, g: _entropy_of_shares(np.exp([lp[g == k].max() for k in np.unique(g)])),
-            "Each meaning gets only its likeliest spelling. The other spellings count too.",
+            "That is what comes out when each meaning gets only its likeliest spelling. The other "
+            "spellings count too.",
         ),
     ),
     hints=(
@@ -272,41 +285,46 @@ def _numbered_by_first_member(implies: Bools) -> Ints:
 
 ENTAILMENT_GROUPS = Task(
     name="entailment_groups",
-    title="Grouping without a key",
+    title="Group answers by their meaning",
     points=2,
     inputs=_entailment_inputs,
     reference=_entailment_groups,
     mistakes=(
         Mistake(
             lambda implies: _grouped(implies | implies.T),
-            'Either direction is enough for you. "Paris" implies "somewhere in France", but '
-            "they do not mean the same. Ask for both.",
+            'That is what comes out when either direction is enough for a match. "Paris" implies '
+            '"somewhere in France", but they do not mean the same. Ask for both.',
         ),
         Mistake(
-            _grouped, "You ask only if the new answer implies the first member. Ask both ways."
+            _grouped,
+            "That is what comes out when you ask only if the new answer implies the first "
+            "member. Ask both ways.",
         ),
         Mistake(
             lambda implies: _grouped(implies.T),
-            "You ask only if the first member implies the new answer. Ask both ways.",
+            "That is what comes out when you ask only if the first member implies the new answer. "
+            "Ask both ways.",
         ),
         Mistake(
             lambda implies: _grouped(implies & implies.T, compared=None),
-            "A match with any member is enough for you, so a chain of near matches can join "
-            "different meanings. Compare with each group's first member only.",
+            "That is what comes out when a match with any member is enough, so that a chain of "
+            "near matches can join different meanings. Compare with each group's first member "
+            "only.",
         ),
         Mistake(
             lambda implies: _grouped(implies & implies.T, chosen=-1),
-            "An answer that fits several groups lands in the last. Stop at the first that fits.",
+            "That is what comes out when an answer that fits several groups lands in the last. "
+            "Stop at the first that fits.",
         ),
         Mistake(
             _numbered_by_first_member,
-            "The groups are right, but each has the row number of its first member. Number them "
-            "0, 1, 2, as they appear.",
+            "That is what comes out when each group has the row number of its first member. "
+            "Number them 0, 1, 2, as they appear.",
         ),
         Mistake(
             lambda implies: (implies & implies.T).argmax(axis=1),
-            "You give each answer the row number of its first match, which may not have started a "
-            "group. Keep a list of those that did.",
+            "That is what comes out when you give each answer the row number of its first match, "
+            "which may not have started a group. Keep a list of those that did.",
         ),
     ),
     hints=(
@@ -373,13 +391,15 @@ RISK_UNDER_TRAFFIC = Task(
     mistakes=(
         Mistake(
             _mixed_risks,
-            "You mix the two groups' risks by their shares of the questions. Risk is among the "
-            "answers, and the threshold lets through less of one group than of the other.",
+            "That is what comes out when you mix the two groups' risks by their shares of the "
+            "questions. Risk is among the answers, and the threshold lets through less of one "
+            "group than of the other.",
         ),
         Mistake(
             _per_row,
-            "`share` is the weight of all the invented questions together, not of each one. "
-            "Take means within the two groups, so that their stored sizes drop out.",
+            "That is what comes out when each invented question has the weight `share`. `share` "
+            "is the weight of all the invented questions together, not of each one. Take means "
+            "within the two groups, so that their stored sizes drop out.",
         ),
         Mistake(_per_question, "That is errors for each question asked. Divide by the coverage."),
         Mistake(
@@ -388,14 +408,15 @@ RISK_UNDER_TRAFFIC = Task(
         ),
         Mistake(
             lambda score, o, invented, tau, share: _weighted_risk(score > tau, o, invented, share),
-            "A score of exactly `tau` is answered too.",
+            "That is what comes out when a score has to exceed `tau`. A score of exactly `tau` is "
+            "answered too.",
         ),
         Mistake(
             lambda s, o, invented, tau, share: (
                 _per_question(s, o, invented, tau, share) / np.mean(s >= tau)
             ),
-            "Your errors are for the new mix, but your coverage is for the stored one. Both "
-            "change.",
+            "That is what comes out when your errors are for the new mix, but your coverage is "
+            "for the stored one. Both change.",
         ),
         Mistake(
             lambda s, o, invented, tau, share: _weighted_risk(s > -np.inf, o, invented, share),
@@ -447,7 +468,7 @@ def _greedy(table: Floats, max_tokens: int, unfinished_counts: bool = True) -> f
 
 LIKELIEST_ANSWER = Task(
     name="likeliest_answer",
-    title="Greedy is not best",
+    title="Find the most probable answer",
     points=3,
     inputs=_chain_inputs,
     reference=_likeliest,
@@ -455,25 +476,28 @@ LIKELIEST_ANSWER = Task(
         Mistake(_greedy, "That is the greedy path. A worse first token can lead to a better end."),
         Mistake(
             partial(_greedy, unfinished_counts=False),
-            "You follow only the greedy path. Keep the best path to every token at each step.",
+            "That is what comes out when you follow only the greedy path. Keep the best path to "
+            "every token at each step.",
         ),
         Mistake(
             partial(_over_paths, combine=np.sum),
-            "You add up all the paths, which gives the chance of finishing in time. "
-            "Keep only the best path into each token.",
+            "That is what comes out when you add up all the paths, which gives the chance of "
+            "finishing in time. Keep only the best path into each token.",
         ),
         Mistake(
             partial(_over_paths, combine=np.max, endings=slice(None)),
-            "Your best path may stop at any token. Only one that ends in the line break counts.",
+            "That is what comes out when a path may stop at any token. Only one that ends in the "
+            "line break counts.",
         ),
         Mistake(
             lambda table, max_tokens: _likeliest(table, max_tokens + 1),
-            "You allow one token too many. The line break counts towards `max_tokens`.",
+            "That is what comes out when you allow one token too many. The line break counts "
+            "towards `max_tokens`.",
         ),
         Mistake(
             lambda table, max_tokens: _likeliest(table.T, max_tokens),
-            "No path of yours reaches the end, as happens when the table is read the wrong way "
-            "round. Is the current token its row, or its column?",
+            "That is what comes out when no path reaches the end, for example if the table is "
+            "read the wrong way round. Is the current token its row, or its column?",
         ),
         Mistake(
             lambda table, max_tokens: _likeliest(table, 1),

@@ -61,23 +61,25 @@ def _by_joined_digits(train: Ints, held_out: Ints) -> list[bool]:
 
 LEAKED_ROWS = Task(
     name="leaked_rows",
-    title="Has it seen these rows before?",
+    title="Find training rows in the test set",
     points=1,
     inputs=_leak_inputs,
     reference=_leaked,
     mistakes=(
         Mistake(
             lambda train, held_out: np.isin(held_out, train).all(axis=1),
-            "You ask whether each value occurs somewhere in `train`. A copy needs the whole row "
-            "to match one training row.",
+            "That is what comes out when you ask whether each value occurs somewhere in `train`. "
+            "A copy needs the whole row to match one training row.",
         ),
         Mistake(
             lambda train, held_out: [row in train for row in held_out],
-            "One equal entry is enough for you. That is what `row in array` means in numpy.",
+            "That is what comes out when one equal entry is enough, as with `row in array` in "
+            "numpy. The whole row has to match.",
         ),
         Mistake(
             lambda train, held_out: _leaked(held_out, train),
-            "You flag the training rows. Give one answer for each held-out row.",
+            "That is what comes out when you flag the training rows. Give one answer for each "
+            "held-out row.",
         ),
         Mistake(
             lambda train, held_out: np.flatnonzero(_leaked(train, held_out)),
@@ -85,20 +87,23 @@ LEAKED_ROWS = Task(
         ),
         Mistake(
             _by_joined_digits,
-            "You join a row's digits, so [1, 23] and [12, 3] look alike. Compare rows as tuples.",
+            "That is what comes out when you join a row's digits, so [1, 23] and [12, 3] look "
+            "alike. Compare rows as tuples.",
         ),
         Mistake(
             lambda train, held_out: np.isin(held_out.sum(axis=1), train.sum(axis=1)),
-            "You compare the rows' sums, and different rows can have the same sum.",
+            "That is what comes out when you compare the rows' sums, and different rows can have "
+            "the same sum.",
         ),
         Mistake(
             lambda train, held_out: (held_out[:, None] == train).any(axis=1).all(axis=1),
-            "Each entry may match a different training row. One row has to match them all: which "
-            "of `all` and `any` comes first?",
+            "That is what comes out when each entry may match a different training row. One row "
+            "has to match them all: which of `all` and `any` comes first?",
         ),
         Mistake(
             lambda train, held_out: _leaked(np.sort(train), np.sort(held_out)),
-            "You ignore the order within a row, so [1, 2] passes for a copy of [2, 1].",
+            "That is what comes out when you ignore the order within a row, so [1, 2] passes for "
+            "a copy of [2, 1].",
         ),
     ),
     hints=(
@@ -137,36 +142,43 @@ FIRST_SOFTMAX = Task(
     mistakes=(
         Mistake(
             np.log,
-            "The logarithm gives the first probabilities only up to a constant in each row. "
-            "What must each row add up to?",
+            "That is what comes out when the logarithms are returned as they are. The logarithm "
+            "gives the first probabilities only up to a constant in each row. What must each row "
+            "add up to?",
         ),
         Mistake(
             lambda twice: np.log(twice / twice.min(axis=1, keepdims=True)),
-            "You take each row's smallest probability to be 0. All you know is the row's sum.",
+            "That is what comes out when you take each row's smallest probability to be 0. All "
+            "you know is the row's sum.",
         ),
-        Mistake(_centred_logs, "Your rows add up to 0. Probabilities add up to 1."),
+        Mistake(
+            _centred_logs,
+            "That is what comes out when your rows add up to 0. Probabilities add up to 1.",
+        ),
         Mistake(
             lambda twice: np.log(twice) / np.log(twice).sum(axis=1, keepdims=True),
-            "You divide to make each row add up to 1. Softmax loses a constant that is added, "
-            "so add one.",
+            "That is what comes out when you divide to make each row add up to 1. Softmax loses a "
+            "constant that is added, so add one.",
         ),
         Mistake(
             lambda twice: np.log(twice) - np.log(twice).mean() + 1 / len(twice[0]),
-            "You use one constant for the whole array. Each row has lost its own.",
+            "That is what comes out when you use one constant for the whole array. Each row has "
+            "lost its own.",
         ),
         Mistake(
             lambda twice: _first_softmax(twice) + 1 - 1 / len(twice[0]),
-            "Your rows add up to K. The missing total has to be shared among the K entries.",
+            "That is what comes out when your rows add up to K. The missing total has to be "
+            "shared among the K entries.",
         ),
         Mistake(
             _shifted_and_rescaled,
-            "You move each row's smallest value to 0 and then rescale, which changes the "
-            "differences. The logarithm already had those right.",
+            "That is what comes out when you move each row's smallest value to 0 and then "
+            "rescale, which changes the differences. The logarithm already had those right.",
         ),
         Mistake(
             lambda twice: twice,
-            "Nothing has changed: a softmax of the logarithms just gives the same probabilities "
-            "back.",
+            "These are the probabilities that you were given. A softmax of their logarithms just "
+            "gives them back.",
         ),
     ),
     hints=(
@@ -193,44 +205,49 @@ CLASS_SURPRISE = Task(
     mistakes=(
         Mistake(
             lambda p, y: -_class_surprise(p, y),
-            "The signs are reversed. A class that the model expects too often is positive.",
+            "That is what comes out when the signs are reversed. A class that the model expects "
+            "too often is positive.",
         ),
         Mistake(
             lambda p, y: _surplus(p, y) / _spread(p) ** 2,
-            "You divide by the variance. A standard deviation is its square root.",
+            "That is what comes out when you divide by the variance. A standard deviation is its "
+            "square root.",
         ),
         Mistake(
             lambda p, y: _surplus(p, y) / np.sqrt(p * (1 - p)).sum(axis=0),
-            "You add up standard deviations. Add the variances, then take one square root.",
+            "That is what comes out when you add up standard deviations. Add the variances, then "
+            "take one square root.",
         ),
         Mistake(
             lambda p, y: _surplus(np.eye(p.shape[1])[p.argmax(axis=1)], y) / _spread(p),
-            "You count top predictions. Even a calibrated model seldom predicts a rare class: "
-            "the count that it expects is the sum of that class's probabilities.",
+            "That is what comes out when you count top predictions. Even a calibrated model "
+            "seldom predicts a rare class: the count that it expects is the sum of that class's "
+            "probabilities.",
         ),
         Mistake(
             lambda p, y: _surplus(p, y) / np.sqrt(len(y) * p.mean(axis=0) * (1 - p.mean(axis=0))),
-            "You give every example the mean probability. Each has its own, and a confident "
-            "example adds almost no variance.",
+            "That is what comes out when you give every example the mean probability. Each has "
+            "its own, and a confident example adds almost no variance.",
         ),
         Mistake(
             lambda p, y: (p.sum(axis=0) - np.bincount(y)) / _spread(p),
-            "Your counts stop at the highest label that occurs. Give `np.bincount` a `minlength`.",
+            "That is what comes out when your counts stop at the highest label that occurs. Give "
+            "`np.bincount` a `minlength`.",
         ),
         Mistake(
             lambda p, y: _surplus(p, y) / np.sqrt(p.sum(axis=0)),
-            "You take the variance to be the expected count, which holds only for small "
-            "probabilities. What is one coin's variance?",
+            "That is what comes out when you take the variance to be the expected count, which "
+            "holds only for small probabilities. What is one coin's variance?",
         ),
         Mistake(
             lambda p, y: _surplus(p, y) / len(y) / _spread(p),
-            "You divide a difference of shares by the standard deviation of a count. Use counts "
-            "for both.",
+            "That is what comes out when you divide a difference of shares by the standard "
+            "deviation of a count. Use counts for both.",
         ),
         Mistake(
             lambda p, y: _surplus(p, y) / np.sqrt(len(y) * p.var(axis=0)),
-            "You use the spread of the probabilities across examples. The chance is in the "
-            "labels: each is like the toss of a coin.",
+            "That is what comes out when you use the spread of the probabilities across examples. "
+            "The chance is in the labels: each is like the toss of a coin.",
         ),
     ),
     hints=(
@@ -275,43 +292,47 @@ REPAIRED_CARD = Task(
     mistakes=(
         Mistake(
             lambda z, y, t, tau: _figures(z, y, 1, tau, pooled=True),
-            "Both bugs are still there. Which confidence meets the threshold, and among which "
-            "cases is the risk a share?",
+            "That is what comes out when both bugs are still there. Which confidence meets the "
+            "threshold, and among which cases is the risk a share?",
         ),
         Mistake(
             lambda z, y, t, tau: _figures(z, y, 1, tau),
-            "The threshold was chosen for calibrated confidences, and still meets the raw ones.",
+            "That is what comes out when the threshold is compared with the raw confidences. It "
+            "was chosen for calibrated ones.",
         ),
         Mistake(
             partial(_figures, pooled=True),
-            "You divide the errors by all cases, so abstaining counts as being right. Risk is "
-            "a share of the answered cases.",
+            "That is what comes out when you divide the errors by all cases, so abstaining counts "
+            "as being right. Risk is a share of the answered cases.",
         ),
         Mistake(
             partial(_figures, empty=0.0),
-            "With nothing answered you report a risk of 0, which reads as perfect. Give NaN.",
+            "That is what comes out when the risk is 0 with nothing answered, which reads as "
+            "perfect. Give NaN.",
         ),
         Mistake(
             lambda z, y, t, tau: _figures(z, y, t, np.nextafter(tau, 2)),
-            "A confidence exactly on the threshold is answered too: use >=.",
+            "That is what comes out when a confidence has to exceed the threshold. A confidence "
+            "exactly on the threshold is answered too: use >=.",
         ),
         Mistake(
             lambda z, y, t, tau: _figures(z, y, 1 / t, tau),
-            "You multiply the logits by the temperature. Divide them.",
+            "That is what comes out when you multiply the logits by the temperature. Divide them.",
         ),
         Mistake(
             lambda *case: _card(*case) if _card(*case)[0] else np.nan,
-            "When nothing is answered you return a single NaN. The coverage is still known, so "
-            "return a pair.",
+            "That is what comes out when a single NaN is returned with nothing answered. The "
+            "coverage is still known, so return a pair.",
         ),
         Mistake(
             lambda *case: _card(*case) if _card(*case)[0] else [np.nan, np.nan],
-            "When nothing is answered, only the risk is unknown. What is the coverage?",
+            "That is what comes out when both values are NaN with nothing answered. What is the "
+            "coverage?",
         ),
         Mistake(
             lambda z, y, t, tau: _figures(uq.softmax(z), y, t, tau),
-            "The temperature divides probabilities, which then get a second softmax. It belongs "
-            "on the logits.",
+            "That is what comes out when the temperature divides probabilities, which then get a "
+            "second softmax. It belongs on the logits.",
         ),
     ),
     hints=(
@@ -368,7 +389,7 @@ def _by_the_pooled_gap(probs: Floats, labels: Ints, groups: Ints) -> str:
 
 NAME_THE_FAULT = Task(
     name="name_the_fault",
-    title="The automatic auditor",
+    title="Name a model's fault automatically",
     points=3,
     inputs=_mystery_inputs,
     reference=_diagnosis,
@@ -397,17 +418,18 @@ NAME_THE_FAULT = Task(
         ),
         Mistake(
             _confusing("none", "bad group"),
-            "You accuse a healthy model. Some group is always the worst: allow for chance.",
+            "That is what comes out when you accuse a healthy model. Some group is always the "
+            "worst: allow for chance.",
         ),
         Mistake(
             _by_the_pooled_gap,
-            "You judge the model as a whole too early. Several faults move the pooled gap, so "
-            "rule out the specific ones first.",
+            "That is what comes out when you judge the model as a whole too early. Several faults "
+            "move the pooled gap, so rule out the specific ones first.",
         ),
         Mistake(
             _confusing("overconfident", "bad group"),
-            "One surprising group is enough for you to blame that group. What if all of them are "
-            "too sure?",
+            "That is what comes out when one surprising group is enough to blame that group. What "
+            "if all of them are too sure?",
         ),
         Mistake(
             _confusing("class bias", "bad group"),
@@ -420,11 +442,13 @@ NAME_THE_FAULT = Task(
         ),
         Mistake(
             _confusing("bad group", "none"),
-            "You miss a fault that only some of the examples have. Look at each group by itself.",
+            "That is what comes out when you miss a fault that only some of the examples have. "
+            "Look at each group by itself.",
         ),
         Mistake(
             _confusing("underconfident", "none"),
-            "You look only for too much confidence. A gap can have either sign.",
+            "That is what comes out when you look only for too much confidence. A gap can have "
+            "either sign.",
         ),
     ),
     hints=(

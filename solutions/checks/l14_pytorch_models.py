@@ -28,31 +28,35 @@ def _folded(weight: Tensor, bias: Tensor, temperature: float) -> tuple[Tensor, T
 
 FOLDED_TEMPERATURE = Task(
     name="folded_temperature",
-    title="A temperature that cannot be lost",
+    title="Put the temperature into the last layer",
     points=1,
     inputs=_layer_inputs,
     reference=_folded,
     mistakes=(
         Mistake(
             lambda weight, bias, temperature: (weight / temperature, bias),
-            "The bias is part of the logit too. Left as it is, it gains weight against the "
-            "features, and some predictions change.",
+            "That is what comes out when the bias is not divided. The bias is part of the logit "
+            "too. Left as it is, it gains weight against the features, and some predictions "
+            "change.",
         ),
         Mistake(
             lambda weight, bias, temperature: (weight * temperature, bias * temperature),
-            "You multiply. A temperature above 1 should make the logits smaller.",
+            "That is what comes out when you multiply by the temperature. A temperature above 1 "
+            "should make the logits smaller.",
         ),
         Mistake(
             lambda weight, bias, temperature: (weight / temperature, bias * temperature),
-            "The whole logit is divided, so its two terms are treated alike.",
+            "That is what comes out when the weight and the bias are treated differently. The "
+            "whole logit is divided.",
         ),
         Mistake(
             lambda weight, bias, temperature: (weight, bias / temperature),
-            "You scale the bias alone. Which part of the logit depends on the input?",
+            "That is what comes out when you scale the bias alone. Which part of the logit "
+            "depends on the input?",
         ),
         Mistake(
             lambda weight, bias, temperature: (bias / temperature, weight / temperature),
-            "The values are right, but the weight comes first.",
+            "These are the right values, in the wrong order. The weight comes first.",
         ),
     ),
     hints=(
@@ -138,8 +142,9 @@ GATHERED_LOGITS = Task(
     mistakes=(
         Mistake(
             _as_it_comes,
-            "The network is still in train mode, so BatchNorm uses each batch's own "
-            "statistics. `torch.no_grad()` does not change the mode: `net.eval()` does.",
+            "That is what comes out when the network is still in train mode, so BatchNorm uses "
+            "each batch's own statistics. `torch.no_grad()` does not change the mode: "
+            "`net.eval()` does.",
         ),
         Mistake(
             _with_softmax,
@@ -147,17 +152,18 @@ GATHERED_LOGITS = Task(
         ),
         Mistake(
             lambda net, loader: (_gathered(net, loader)[0], _gathered(net, loader)[1]),
-            "You go through the loader twice, and it shuffles afresh each time. "
-            "Take inputs and labels from the same batch.",
+            "That is what comes out when you go through the loader twice, and it shuffles afresh "
+            "each time. Take inputs and labels from the same batch.",
         ),
         Mistake(
             lambda net, loader: (_gathered(net, loader)[0], loader.dataset[:][1]),
-            "Your labels are in the data set's order, and your logits in the loader's, which is "
-            "shuffled. Take both from the same batch.",
+            "That is what comes out when your labels are in the data set's order, and your logits "
+            "in the loader's, which is shuffled. Take both from the same batch.",
         ),
         Mistake(
             lambda net, loader: _gathered(net, list(loader)[-1:]),
-            "Only the last batch is left. Keep each in a list, and join them with `torch.cat`.",
+            "That is what comes out when only the last batch is left. Keep each in a list, and "
+            "join them with `torch.cat`.",
         ),
         Mistake(
             lambda net, loader: _gathered(net, list(loader)[:1]),
@@ -167,16 +173,18 @@ GATHERED_LOGITS = Task(
             lambda net, loader: _gathered(
                 net, [(x, y) for x, y in loader if len(y) == loader.batch_size]
             ),
-            "The last batch is missing when it is short. Its examples count too.",
+            "That is what comes out when the last batch is missing when it is short. Its examples "
+            "count too.",
         ),
         Mistake(
             lambda net, loader: list(zip(*[_gathered(net, [b]) for b in loader], strict=True)),
-            "Your examples are still in batches. Join the batches end to end, with no new axis.",
+            "That is what comes out when your examples are still in batches. Join the batches end "
+            "to end, with no new axis.",
         ),
         Mistake(
             lambda net, loader: _gathered(net, [loader.dataset.tensors]),
-            "Not every data set has `.tensors`: this one is a part of another. Loop over the "
-            "loader, which works for any data set.",
+            "That is what happens when you read `.tensors`, which not every data set has. Loop "
+            "over the loader, which works for any data set.",
         ),
         Mistake(
             _with_predictions,
@@ -265,53 +273,57 @@ REPAIRED_DROPOUT_PASSES = Task(
     mistakes=(
         Mistake(
             lambda *arguments: _in_mode(lambda net: net.train(), *arguments).softmax(dim=1),
-            "Both bugs are still there. Which layers does `net.train()` switch? And what kind of "
-            "numbers does the last line turn into probabilities?",
+            "That is what comes out when both bugs are still there. Which layers does "
+            "`net.train()` switch? And what kind of numbers does the last line turn into "
+            "probabilities?",
         ),
         Mistake(
             partial(_in_mode, lambda net: net.train()),
-            "`net.train()` switches BatchNorm as well as dropout, so each example's answer "
-            "depends on the others. Switch the dropout layers alone.",
+            "That is what comes out when BatchNorm is in train mode, as after `net.train()`, so "
+            "each example's answer depends on the others. Switch the dropout layers alone.",
         ),
         Mistake(
             lambda *arguments: _mc_dropout(*arguments).softmax(dim=1),
-            "The modes are right now, but the softmax is applied twice. A mean of probabilities "
+            "That is what comes out when the softmax is applied twice. A mean of probabilities "
             "already sums to 1.",
         ),
         Mistake(
             partial(_in_mode, lambda net: net.eval()),
-            "In eval mode dropout does nothing, so all your passes are the same.",
+            "That is what comes out when dropout is off, so that all passes are the same.",
         ),
         Mistake(
             lambda net, *rest: _passes(_only_dropout(net), *rest).mean(dim=0).softmax(dim=1),
-            "You removed the wrong softmax, and now average logits. Average the probabilities.",
+            "That is what comes out when you average logits. Average the probabilities.",
         ),
         Mistake(
             partial(_in_mode, lambda net: _waking(net.eval(), net.children())),
-            "You look only at the network's top level, and this dropout layer is inside a "
-            "block. `net.modules()` goes all the way down.",
+            "That is what comes out when you look only at the network's top level, and this "
+            "dropout layer is inside a block. `net.modules()` goes all the way down.",
         ),
         Mistake(
             partial(_in_mode, lambda net: _waking(net.eval(), net.modules(), ("Dropout",))),
-            "`nn.Dropout2d` is not a kind of `nn.Dropout`, so it stayed off. Test for both.",
+            "That is what comes out when `nn.Dropout2d` stays off. It is not a kind of "
+            "`nn.Dropout`, so test for both.",
         ),
         Mistake(
             partial(_in_mode, lambda net: _waking(net, net.modules())),
-            "This network arrived in train mode, and its BatchNorm stayed so. Call "
-            "`net.eval()` first.",
+            "That is what comes out when the network arrives in train mode and its BatchNorm "
+            "stays so. Call `net.eval()` first.",
         ),
         Mistake(
             lambda *arguments: _in_mode(lambda net: net.eval(), *arguments).softmax(dim=1),
-            "In eval mode dropout does nothing. And the last line still takes a softmax of "
+            "That is what comes out when dropout is off, and a softmax is applied to "
             "probabilities.",
         ),
         Mistake(
             partial(_from_mean_logits, lambda net: net.train()),
-            "`net.train()` still switches BatchNorm. And of the two softmaxes you removed the "
-            "wrong one, so you average logits.",
+            "That is what comes out when BatchNorm is in train mode, and you average logits.",
         ),
         *(
-            Mistake(partial(wrong, prepare), f"There are two mistakes. {mode} {ending}")
+            Mistake(
+                partial(wrong, prepare),
+                f"That is what comes out with two mistakes. {mode} {ending}",
+            )
             for mode, prepare in HALF_RIGHT_MODES.items()
             for ending, wrong in WRONG_ENDINGS.items()
         ),
@@ -322,7 +334,7 @@ REPAIRED_DROPOUT_PASSES = Task(
         ),
         Mistake(
             lambda net, *rest: _passes(_only_dropout(net), *rest).mean(dim=0),
-            "Both softmaxes are gone, and these are mean logits. One of the two was needed.",
+            "These are mean logits. One softmax is needed.",
         ),
     ),
     hints=(
@@ -388,7 +400,7 @@ def _as_hinted(loss: Callable[[float], float]) -> float:
 
 FOCAL_REPORT = Task(
     name="focal_report",
-    title="What does focal loss ask for?",
+    title="Which probability minimises the focal loss?",
     points=2,
     inputs=_focal_inputs,
     reference=_focal_report,
@@ -409,28 +421,29 @@ FOCAL_REPORT = Task(
         ),
         Mistake(
             lambda truth, gamma: 0.5,
-            "Your report is still one half. Do you call `backward()` and `step()`, and is the "
-            "probability computed from the logit inside the loop?",
+            "Your result is one half, where the search starts. Is the logit updated in every "
+            "step, and is the probability computed from it inside the loop?",
         ),
         Mistake(
             lambda t, g: _as_hinted(lambda p: (1 - p) ** g * _cross_entropy(p, t)),
-            "You use one focal factor for both labels. When the label is 0, what is the "
-            "probability of the label that occurred?",
+            "That is what comes out when you use one focal factor for both labels. When the label "
+            "is 0, what is the probability of the label that occurred?",
         ),
         Mistake(
             lambda t, g: _best_report(lambda p: t * _focal(p, g) - (1 - t) * np.log(1 - p)),
-            "Only the label 1 has a focal factor. The loss treats both labels alike.",
+            "That is what comes out when only the label 1 has a focal factor. The loss treats "
+            "both labels alike.",
         ),
         Mistake(
             lambda t, g: _best_report(
                 lambda p: -t * p**g * np.log(p) - (1 - t) * (1 - p) ** g * np.log(1 - p)
             ),
-            "Your two focal factors have changed places. The factor should be small when the "
-            "label that occurred got a high probability.",
+            "That is what comes out when your two focal factors have changed places. The factor "
+            "should be small when the label that occurred got a high probability.",
         ),
         Mistake(
             lambda truth, gamma: 1.0,
-            "Your report runs off to 1. Does your loss have a term for the label 0, and does each "
+            "Your result is close to 1. Does your loss have a term for the label 0, and does each "
             "term have its minus sign?",
         ),
         Mistake(
@@ -444,8 +457,9 @@ FOCAL_REPORT = Task(
         *(
             Mistake(
                 partial(_stopped_early, steps=steps),
-                f"You are on the way, about where {steps} plain gradient steps of 0.1 would be. "
-                "This loss is very flat: does your answer change if you train for longer?",
+                f"That is what comes out when the search stops early, as after {steps} plain "
+                "gradient steps of 0.1. This loss is very flat: does your answer change "
+                "if you train for longer?",
             )
             for steps in (100, 200)
         ),
@@ -533,7 +547,8 @@ OFFSET_PROBS = Task(
         ),
         Mistake(
             lambda z, y, new: uq.softmax(_offset_probs(z, y, new)),
-            "The softmax is applied twice, which pushes every prediction towards equal shares.",
+            "That is what comes out when the softmax is applied twice, which pushes every "
+            "prediction towards equal shares.",
         ),
         Mistake(
             lambda z, y, new: uq.softmax(new),
@@ -541,24 +556,26 @@ OFFSET_PROBS = Task(
         ),
         Mistake(
             partial(_misapplied, lambda z, t, b: (z + b) / t),
-            "You fit z / T + b, but divide the offsets by T too when you predict. Use one formula "
-            "for both.",
+            "That is what comes out when you fit z / T + b, but divide the offsets by T too when "
+            "you predict. Use one formula for both.",
         ),
         Mistake(
             partial(_misapplied, lambda z, t, b: z / t + b * t),
-            "You fit (z + b) / T, but predict with z / T + b. Use one formula for both.",
+            "That is what comes out when you fit (z + b) / T, but predict with z / T + b. Use one "
+            "formula for both.",
         ),
         Mistake(
             partial(_misapplied, lambda z, t, b: z / t),
-            "The fit is right, but the new logits do not get the offsets.",
+            "That is what comes out when the new logits do not get the offsets.",
         ),
         Mistake(
             partial(_misapplied, lambda z, t, b: z + b),
-            "The fit is right, but the new logits are not divided by T.",
+            "That is what comes out when the new logits are not divided by T.",
         ),
         Mistake(
             partial(_misapplied, lambda z, t, b: z / np.log(t) + b),
-            "You fit the logarithm of T, and then divide the new logits by that logarithm itself.",
+            "That is what comes out when you fit the logarithm of T, and then divide the new "
+            "logits by that logarithm itself.",
         ),
         Mistake(
             lambda z, y, new: _offset_probs(z, y, z),
@@ -566,8 +583,8 @@ OFFSET_PROBS = Task(
         ),
         Mistake(
             _one_after_the_other,
-            "You fit T first and the offsets afterwards. The best T depends on the offsets, so "
-            "fit them together.",
+            "That is what comes out when you fit T first and the offsets afterwards. The best T "
+            "depends on the offsets, so fit them together.",
         ),
     ),
     hints=(
@@ -582,7 +599,7 @@ OFFSET_PROBS = Task(
 
 SQUASHED_TWICE = choice(
     name="squashed_twice",
-    title="Predict: a softmax too many",
+    title="Predict: one extra softmax",
     answer="b",
     explanations={
         "a": "A softmax does not leave probabilities alone. What is the softmax of (1, 0)?",

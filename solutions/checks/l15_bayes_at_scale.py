@@ -37,15 +37,18 @@ KL_TO_PRIOR = Task(
         Mistake(_kl_from_prior, "That is KL(prior ‖ q). In the ELBO the average is over q."),
         Mistake(
             lambda mean, sd, prior_sd: _kl(mean, sd, prior_sd) / len(mean),
-            "You average over the weights. Independent weights' divergences add up.",
+            "That is what comes out when you average over the weights. Independent weights' "
+            "divergences add up.",
         ),
         Mistake(
             lambda mean, sd, prior_sd: _kl(mean, sd, prior_sd) + len(mean) / 2,
-            "You are one half too high for each weight. If q is the prior, the KL must be 0.",
+            "That is what comes out when the -1/2 for each weight is missing. If q is the "
+            "prior, the KL must be 0.",
         ),
         Mistake(
             lambda mean, sd, prior_sd: _kl(0 * mean, sd, prior_sd),
-            "The means have no effect on your result. Under q, the mean of w² is sd² + mean².",
+            "That is what comes out when the means are left out. Under q, the mean of w² is sd² + "
+            "mean².",
         ),
         Mistake(
             lambda mean, sd, prior_sd: _kl(mean, sd, 1.0),
@@ -53,25 +56,27 @@ KL_TO_PRIOR = Task(
         ),
         Mistake(
             lambda mean, sd, s: _kl(mean, sd, s) - (s / sd).log().sum() / 2,
-            "Your logarithm's term is half what it should be. A half belongs with the log of a "
-            "ratio of variances, not of standard deviations.",
+            "That is what comes out when your logarithm's term is half what it should be. A half "
+            "belongs with the log of a ratio of variances, not of standard deviations.",
         ),
         Mistake(
             lambda mean, sd, s: _kl(mean, sd, s) - 2 * (s / sd).log().sum(),
-            "The logarithm's term has the wrong sign. As q shrinks to a point, should the KL rise "
-            "or fall?",
+            "That is what comes out when the logarithm's term has the wrong sign. As q shrinks to "
+            "a point, should the KL rise or fall?",
         ),
         Mistake(
             lambda mean, sd, s: _kl(mean, sd, s) - (sd**2).sum() / (2 * s**2),
-            "You take the prior's density at the mean alone. What is the average of w² under q?",
+            "That is what comes out when you take the prior's density at the mean alone. What is "
+            "the average of w² under q?",
         ),
         Mistake(
             lambda mean, sd, s: _kl(mean, sd, s) + (len(mean) - 1) / 2,
-            "You subtract one half once. Each weight brings its own.",
+            "That is what comes out when you subtract one half once. Each weight brings its own.",
         ),
         Mistake(
             lambda mean, sd, s: _kl(mean, sd.sqrt(), s**0.5),
-            "You treat `sd` and `prior_sd` as variances. They are standard deviations.",
+            "That is what comes out when you treat `sd` and `prior_sd` as variances. They are "
+            "standard deviations.",
         ),
     ),
     hints=(
@@ -137,26 +142,28 @@ REPAIRED_ELBO = Task(
     mistakes=(
         Mistake(
             lambda mean, sd, e, X, y, n_rows: _squashed_elbo(mean, sd, e, X, y, 1),
-            "Both bugs are still there. What does this loss function take as its input? And "
-            "how many examples count against the KL term?",
+            "That is what comes out when both bugs are still there. What does this loss function "
+            "take as its input? And how many examples count against the KL term?",
         ),
         Mistake(
             _squashed_elbo,
-            "The data have their full weight now, but the sigmoid is applied twice: a loss "
-            "`with_logits` applies it itself.",
+            "That is what comes out when the sigmoid is applied twice: a loss `with_logits` "
+            "applies it itself.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n_rows: _elbo(mean, sd, e, X, y, 1),
-            "The mean over examples counts as a single example, so the KL term dominates. The "
-            "likelihood is a sum over all `n_rows`.",
+            "That is what comes out when the mean over examples is used, so that the KL term "
+            "dominates. The likelihood is a sum over all `n_rows`.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n_rows: _elbo(mean, sd, e, X, y, len(y)),
-            "You sum over this batch, but it represents all `n_rows` examples.",
+            "That is what comes out when you sum over this batch, but it represents all `n_rows` "
+            "examples.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n_rows: _elbo(mean, sd, e, X, y, n_rows * len(e)),
-            "You sum over the draws too. They estimate an average, so take their mean.",
+            "That is what comes out when you sum over the draws too. They estimate an average, so "
+            "take their mean.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n: _elbo(mean, sd, e, X, y, n) / n,
@@ -166,24 +173,24 @@ REPAIRED_ELBO = Task(
         *(
             Mistake(
                 partial(_reweighted, _squashed_elbo, weight),
-                f"The sigmoid is still applied twice. {why}",
+                f"That is what comes out with two mistakes. The sigmoid is applied twice. {why}",
             )
             for why, weight in WRONG_WEIGHTS.items()
         ),
         Mistake(
             partial(_reweighted, _elbo, lambda draws, batch, n: n / batch),
-            "You scale by `n_rows` over the batch's size, which suits a sum over the batch. This "
-            "loss already takes the mean.",
+            "That is what comes out when you scale by `n_rows` over the batch's size, which suits "
+            "a sum over the batch. This loss already takes the mean.",
         ),
         Mistake(
             partial(_reweighted, _elbo, lambda draws, batch, n: draws * batch),
-            "You add up every draw and every example of the batch. The draws should be "
-            "averaged, and the batch represents all `n_rows` examples.",
+            "That is what comes out when you add up every draw and every example of the batch. "
+            "The draws should be averaged, and the batch represents all `n_rows` examples.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n: n * _elbo(mean, sd, e, X, y, 1),
-            "You multiply the KL term by `n_rows` too. The prior counts once, however many "
-            "examples there are.",
+            "That is what comes out when you multiply the KL term by `n_rows` too. The prior "
+            "counts once, however many examples there are.",
         ),
         Mistake(
             lambda mean, sd, e, X, y, n: _elbo(mean, sd, e, X, y, n) * len(y) / n,
@@ -192,7 +199,8 @@ REPAIRED_ELBO = Task(
         ),
         Mistake(
             lambda mean, sd, e, X, y, n: _elbo(mean, sd, e, X, y, n) + 2 * _kl(mean, sd, 1.0),
-            "You add the KL term, which rewards leaving the prior. Its sign was right.",
+            "That is what comes out when you add the KL term, which rewards leaving the prior. "
+            "Its sign was right.",
         ),
     ),
     hints=(
@@ -239,42 +247,48 @@ DIAGONAL_LAPLACE_SD = Task(
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h / len(h) ** 0.5, z, s),
-            "You average over the examples. Each one adds information, so their curvatures add up.",
+            "That is what comes out when you average over the examples. Each one adds "
+            "information, so their curvatures add up.",
         ),
         Mistake(
             lambda h, z, s: (z.softmax(dim=1).T @ h**2 + 1 / s**2) ** -0.5,
-            "You have p where the formula has p - p². A certain prediction adds no curvature.",
+            "That is what comes out when you have p where the formula has p - p². A certain "
+            "prediction adds no curvature.",
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z, 1 / s),
-            "You add the prior's variance. A wide prior adds little certainty: 1 / prior_sd².",
+            "That is what comes out when you add the prior's variance. A wide prior adds little "
+            "certainty: 1 / prior_sd².",
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z.softmax(dim=1), s),
-            "The softmax is applied twice, so every prediction looks unsure.",
+            "That is what comes out when the softmax is applied twice, so every prediction looks "
+            "unsure.",
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z, np.inf),
-            "The prior is missing. It adds curvature too. Without it, a weight that no "
-            "example uses would have an infinite sd.",
+            "That is what comes out when the prior is missing. It adds curvature too. Without it, "
+            "a weight that no example uses would have an infinite sd.",
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z, s**0.5),
-            "You add 1 / prior_sd. A Gaussian's curvature is one over its variance.",
+            "That is what comes out when you add 1 / prior_sd. A Gaussian's curvature is one over "
+            "its variance.",
         ),
         Mistake(
             lambda h, z, s: _diagonal_sd(h, z, s / len(h) ** 0.5),
-            "You add the prior's curvature once for each example. There is only one prior.",
+            "That is what comes out when you add the prior's curvature once for each example. "
+            "There is only one prior.",
         ),
         Mistake(
             lambda h, z, s: ((z.sigmoid() * (-z).sigmoid()).T @ h**2 + 1 / s**2) ** -0.5,
-            "You take each logit's sigmoid. The classes compete, so their probabilities come from "
-            "a softmax.",
+            "That is what comes out when you take each logit's sigmoid. The classes compete, so "
+            "their probabilities come from a softmax.",
         ),
         Mistake(
             _summed_separately,
-            "You add up the rows of the two factors separately. Each example's features go "
-            "with its own probabilities.",
+            "That is what comes out when you add up the rows of the two factors separately. Each "
+            "example's features go with its own probabilities.",
         ),
     ),
     hints=(
@@ -339,23 +353,25 @@ AVERAGED_NET_LOGITS = Task(
     mistakes=(
         Mistake(
             lambda nets, train_inputs, inputs: _averaged(nets)(inputs),
-            "You averaged BatchNorm's statistics too. The averaged weights give other "
-            "activations, so their statistics have to be measured again.",
+            "That is what comes out when you average BatchNorm's statistics too. The averaged "
+            "weights give other activations, so their statistics have to be measured again.",
         ),
         Mistake(
             lambda nets, train_inputs, inputs: _averaged(nets).train()(inputs),
-            "The network is in train mode when it predicts, so BatchNorm uses the statistics "
-            "of `inputs`. Call `eval()` after you have measured them.",
+            "That is what comes out when the network is in train mode when it predicts, so "
+            "BatchNorm uses the statistics of `inputs`. Call `eval()` after you have measured "
+            "them.",
         ),
         Mistake(
             partial(_averaged_logits, momentum=0.1),
-            "One pass in train mode moves the statistics only a tenth of the way. "
-            "`update_bn` replaces them.",
+            "That is what comes out when one pass in train mode is used, which moves the "
+            "statistics only a tenth of the way. `update_bn` replaces them.",
         ),
         Mistake(
             _after_one_small_step,
-            "After the reset, one pass moves the statistics only a tenth of the way. Set the "
-            "layer's `momentum` to None for it, or use `update_bn`.",
+            "That is what comes out when the statistics are reset, and one pass then moves them "
+            "only a tenth of the way. Set the layer's `momentum` to None for it, or use "
+            "`update_bn`.",
         ),
         Mistake(
             lambda nets, train_inputs, inputs: sum(net(inputs) for net in nets) / len(nets),
@@ -364,17 +380,19 @@ AVERAGED_NET_LOGITS = Task(
         ),
         Mistake(
             lambda nets, train_inputs, inputs: _averaged_logits(nets, inputs, inputs),
-            "You measured the statistics on `inputs`. They come from `train_inputs`.",
+            "That is what comes out when you measure the statistics on `inputs`. They come from "
+            "`train_inputs`.",
         ),
         Mistake(
             lambda nets, train_inputs, inputs: _parameters_averaged(nets)(inputs),
-            "The weights are averaged, but BatchNorm still has the first snapshot's statistics. "
-            "In which mode does a pass update them?",
+            "That is what comes out when the weights are averaged, but BatchNorm still has the "
+            "first snapshot's statistics. In which mode does a pass update them?",
         ),
         Mistake(
             lambda nets, train, inputs: _refreshed(_parameters_averaged(nets), train, 0.1)(inputs),
-            "BatchNorm's statistics are still nine tenths those of the first snapshot. One "
-            "ordinary pass changes them only a little, and they must be replaced.",
+            "That is what comes out when BatchNorm's statistics are still nine tenths those of "
+            "the first snapshot. One ordinary pass changes them only a little, and they must be "
+            "replaced.",
         ),
         Mistake(
             lambda nets, train_inputs, inputs: _averaged_logits(nets[:1], train_inputs, inputs),
@@ -452,66 +470,81 @@ LAPLACE_LOG_EVIDENCE = Task(
     seconds=30,
     mistakes=(
         Mistake(
+            lambda h, y, w, s: _log_evidence(h, y, w, s) + w.numel() * np.log(2 * np.pi * s**2) / 2,
+            "That is what comes out when the log prior lacks its normalising constant. Use the "
+            "whole log density of a Gaussian for each weight.",
+        ),
+        Mistake(
+            lambda h, y, w, s: _with_mean_curvature(h, y, w, s) - _fit(h, y, w) * (1 - 1 / len(y)),
+            "That is what comes out when the energy holds the mean loss, which is the default of "
+            "`F.cross_entropy`. The log-likelihood is a sum over the examples.",
+        ),
+        Mistake(
             lambda h, y, w, s: _log_evidence(h, y, w, s) + w.numel() * np.log(s),
-            "The prior's density has a factor 1 / prior_sd for each weight. Without it, a wider "
-            "prior would cost nothing.",
+            "That is what comes out when the prior's density is not normalised. The prior's "
+            "density has a factor 1 / prior_sd for each weight. Without it, a wider prior would "
+            "cost nothing.",
         ),
         Mistake(
             lambda h, y, w, s: _log_evidence(h, y, w, s) + w.numel() * np.log(2 * np.pi) / 2,
-            "The prior's density has a factor 1 / sqrt(2π) for each weight, which cancels the "
-            "formula's term in 2π.",
+            "That is what comes out when the prior's term in 2π is missing. The prior's density "
+            "has a factor 1 / sqrt(2π) for each weight, which cancels the formula's term in 2π.",
         ),
         Mistake(
             lambda h, y, w, s: _with_other_log_det(
                 h, y, w, s, _curvature(h, w, s).diag().log().sum()
             ),
-            "You use only the Hessian's diagonal. The weights are correlated: take all of it.",
+            "That is what comes out when you use only the Hessian's diagonal. The weights are "
+            "correlated: take all of it.",
         ),
         Mistake(
             lambda h, y, w, s: _with_other_log_det(h, y, w, s, _curvature(h, w, s).det().log()),
-            "With 200 weights the determinant overflows. `torch.logdet` never forms it.",
+            "That is what comes out when the determinant overflows. `torch.logdet` never forms it.",
         ),
         Mistake(
             lambda h, y, w, s: _log_evidence(h, y, w, s) - _fit(h, y, w) * (1 - 1 / len(y)),
-            'The log-likelihood is a sum over the examples: pass `reduction="sum"`.',
+            "That is what comes out when the log-likelihood is a mean. It should be a "
+            'sum over the examples: pass `reduction="sum"`.',
         ),
         Mistake(
             lambda h, y, w, s: _log_evidence(h, y, w, s) - w.numel() * np.log(2 * np.pi) / 2,
-            "Your prior has its constants, but the formula's own term in 2π is missing.",
+            "That is what comes out when the formula's own term in 2π is missing.",
         ),
         Mistake(
             lambda h, y, w, s: _log_evidence(h, y, w, s) + (w**2).sum() / (2 * s**2),
-            "The size of the weights has no effect on your prior term. Take the prior's density "
-            "at the peak.",
+            "That is what comes out when the prior's term does not depend on the weights. Take "
+            "the prior's density at the peak.",
         ),
         Mistake(
             lambda h, y, w, s: _log_evidence(h, y, w, s) - 2 * _fit(h, y, w),
-            "Cross-entropy is minus the log-likelihood, and you add it as it is.",
+            "That is what comes out when the cross-entropy is added. It is minus the "
+            "log-likelihood.",
         ),
         Mistake(
             lambda h, y, w, s: _with_other_log_det(h, y, w, s, -_curvature(h, w, s).logdet()),
-            "The determinant's term has the wrong sign, or you use the covariance for H. A "
-            "sharper peak holds less probability.",
+            "That is what comes out when the determinant's term has the wrong sign, or you use "
+            "the covariance for H. A sharper peak holds less probability.",
         ),
         Mistake(
             lambda h, y, w, s: _with_other_log_det(h, y, w, s, 2 * _curvature(h, w, s).logdet()),
-            "The determinant's term lacks its factor of one half.",
+            "That is what comes out when the determinant's term lacks its factor of one half.",
         ),
         Mistake(
             lambda h, y, w, s: _with_other_log_det(h, y, w, s, _curvature(h, w, s).logdet() / 2),
-            "The determinant's term is half what it should be. A Cholesky factor's determinant is "
-            "only the square root of H's.",
+            "That is what comes out when the determinant's term is half what it should be. A "
+            "Cholesky factor's determinant is only the square root of H's.",
         ),
         Mistake(
             _with_mean_curvature,
-            "Your Hessian comes from the mean loss over the examples. In the energy, their "
-            "losses add up.",
+            "That is what comes out when your Hessian comes from the mean loss over the examples. "
+            "In the energy, their losses add up.",
         ),
         Mistake(
             lambda h, y, w, s: (
                 _log_evidence(h, y, w, s) + (w.shape[1] - w.numel()) * np.log(2 * np.pi) / 2
             ),
-            "You take P to be the number of features. Every class has weights of its own.",
+            "That is what comes out when you take P to be the number of features. Every class has "
+            "weights of its own.",
         ),
     ),
     hints=(
@@ -526,7 +559,7 @@ LAPLACE_LOG_EVIDENCE = Task(
 
 SWAPPED_UNITS = choice(
     name="swapped_units",
-    title="Predict: the peak that VI never visits",
+    title="Predict: VI on a posterior with several peaks",
     answer="d",
     explanations={
         "a": "That is what KL(posterior ‖ q) would ask for. VI averages over q, and draws from "

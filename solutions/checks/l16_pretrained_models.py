@@ -1,5 +1,6 @@
 """The tasks of lecture 16. Each function imports torch itself, so the module loads without it."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -54,43 +55,49 @@ PADDED_BATCH = Task(
     mistakes=(
         Mistake(
             _masked_by_value,
-            "You mask every token that equals `pad_id`, and some of those are real text. "
-            "Build the mask from the lengths.",
+            "That is what comes out when you mask every token that equals `pad_id`, and some of "
+            "those are real text. Build the mask from the lengths.",
         ),
         Mistake(
             lambda lists, pad_id, side: _padded(lists, pad_id, "right"),
-            "You pad on the right, whatever `side` says.",
+            "That is what comes out when you pad on the right, whatever `side` says.",
         ),
         Mistake(
             lambda lists, pad_id, side: _padded(lists, 0, side),
-            "You pad with 0. In this model's vocabulary the padding token is `pad_id`.",
+            "That is what comes out when you pad with 0. In this model's vocabulary the padding "
+            "token is `pad_id`.",
         ),
         Mistake(
             lambda *given: (_padded(*given)[0], 1 - _padded(*given)[1]),
-            "Your mask marks the padding. In `transformers`, 1 means a real token.",
+            "That is what comes out when your mask marks the padding. In `transformers`, 1 means "
+            "a real token.",
         ),
         Mistake(
             lambda lists, pad, side: (
                 _padded(lists, pad, side)[0],
                 _padded(lists, pad, "right")[1],
             ),
-            "The tokens moved to make room on the left, but the mask did not move with them.",
+            "That is what comes out when the tokens move to make room on the left, but the mask "
+            "does not.",
         ),
         Mistake(
             lambda lists, pad_id, side: _padded(lists, pad_id, "left"),
-            "You pad on the left, whatever `side` says.",
+            "That is what comes out when you pad on the left, whatever `side` says.",
         ),
         Mistake(
             lambda lists, pad, side: _padded(lists, pad, "left" if side == "right" else "right"),
-            "The sides are swapped. `side` says where the padding goes, not the text.",
+            "That is what comes out when the sides are swapped. `side` says where the padding "
+            "goes, not the text.",
         ),
         Mistake(
             lambda *given: (_padded(*given)[0], _padded(*given)[1] * 0 + 1),
-            "Your mask is all ones. Do you measure a list's length after you have padded it?",
+            "That is what comes out when your mask is all ones. Do you measure a list's length "
+            "after you have padded it?",
         ),
         Mistake(
             _flipped_for_the_left,
-            "To pad on the left you flip the rows, which also reverses the text.",
+            "That is what comes out when the rows are flipped to pad on the left, which also "
+            "reverses the text.",
         ),
     ),
     hints=(
@@ -143,48 +150,56 @@ def _with_floor(logits: Tensor, votes: Tensor, floor: float) -> Tensor:
 
 RATER_NLL = Task(
     name="rater_nll",
-    title="Score against every rater",
+    title="The NLL with labels from several raters",
     points=1,
     inputs=_vote_inputs,
     reference=_rater_nll,
     mistakes=(
         Mistake(
+            lambda z, v: -z.log_softmax(dim=1).gather(1, v.argmax(dim=1, keepdim=True)).mean(),
+            "That is the NLL of each sentence's majority label. The other raters count too.",
+        ),
+        Mistake(
             lambda z, votes: _rater_nll(z, votes == votes.max(dim=1, keepdim=True).values),
-            "You score against the majority alone, which throws the disagreement away.",
+            "That is what comes out when you score against the majority alone, which throws the "
+            "disagreement away.",
         ),
         Mistake(
             lambda z, votes: -(votes * z.log_softmax(dim=1)).sum() / votes.sum(),
-            "You average over votes, so a sentence with many raters counts for more. "
-            "Turn each row of votes into shares first.",
+            "That is what comes out when you average over votes, so a sentence with many raters "
+            "counts for more. Turn each row of votes into shares first.",
         ),
         Mistake(
             lambda z, votes: -(votes * z.log_softmax(dim=1)).sum(dim=1).mean(),
-            "You weight by the counts of votes. Turn each row into shares that add up to 1.",
+            "That is what comes out when you weight by the counts of votes. Turn each row into "
+            "shares that add up to 1.",
         ),
         Mistake(
             lambda z, votes: _rater_nll(z.softmax(dim=1), votes),
-            "Softmax was applied twice. `cross_entropy` and `log_softmax` take logits.",
+            "That is what comes out when softmax is applied twice. `cross_entropy` and "
+            "`log_softmax` take logits.",
         ),
         Mistake(
             lambda z, votes: _nll_of_shares(z.softmax(dim=1).log(), votes),
-            "A tiny probability rounds to 0 before you take its log. Use `log_softmax`.",
+            "That is what comes out when a tiny probability rounds to 0 before you take its log. "
+            "Use `log_softmax`.",
         ),
         Mistake(
             lambda z, votes: _rater_nll(z, votes > 0),
-            "Every class with a vote counts equally. A rater is picked at random, so a class "
-            "counts by its votes.",
+            "That is what comes out when every class with a vote counts equally. A rater is "
+            "picked at random, so a class counts by its votes.",
         ),
         Mistake(
             lambda z, votes: _rater_nll(z, votes.float().softmax(dim=1)),
-            "You take a softmax of the votes. They are counts: which share of the raters chose "
-            "each class?",
+            "That is what comes out when you take a softmax of the votes. They are counts: which "
+            "share of the raters chose each class?",
         ),
         Mistake(
             lambda z, v: (
                 -(v / v.sum(dim=1, keepdim=True) * z.softmax(dim=1)).sum(dim=1).log().mean()
             ),
-            "You average the raters' probabilities and then take the log. Each rater's label has "
-            "an NLL of its own.",
+            "That is what comes out when you average the raters' probabilities and then take the "
+            "log. Each rater's label has an NLL of its own.",
         ),
         Mistake(
             lambda z, v: (
@@ -200,7 +215,7 @@ RATER_NLL = Task(
         *(
             Mistake(
                 partial(_with_floor, floor=floor),
-                f"Your floor of {floor:g} keeps the result finite, but caps what a confident "
+                f"That is what comes out when a floor of {floor:g} limits what a confident "
                 "mistake costs. Can you get the logs straight from the logits?",
             )
             for floor in (1e-8, 1e-9, 1e-12)
@@ -245,10 +260,14 @@ BUGS = {
 }
 BUGS_LEFT = [("mode", "mask"), ("mode", "softmax"), ("mask", "softmax"), *((bug,) for bug in BUGS)]
 WRONG_CURES = {
-    "divides": "You removed the wrong softmax: the temperature divides probabilities, which then "
-    "no longer sum to 1.",
-    "no temperature": "The second softmax is gone, but the temperature went with it.",
+    "divides": "The temperature divides probabilities, which then no longer sum to 1.",
+    "no temperature": "The temperature is not applied.",
 }
+
+
+def _bugs_named(bugs: Iterable[str]) -> str:
+    return f"That is what comes out with the following still wrong. {' '.join(bugs)}"
+
 
 REPAIRED_SENTIMENT = Task(
     name="repaired_sentiment",
@@ -259,17 +278,17 @@ REPAIRED_SENTIMENT = Task(
     mistakes=(
         Mistake(
             partial(_buggy_sentiment, bugs=tuple(BUGS)),
-            "All three bugs are still there. Think about the model's mode, about what it is "
-            "given, and about what the temperature divides.",
+            "That is what comes out when all three bugs are still there. Think about the model's "
+            "mode, about what it is given, and about what the temperature divides.",
         ),
         *(
-            Mistake(partial(_buggy_sentiment, bugs=left), " ".join(BUGS[bug] for bug in left))
+            Mistake(partial(_buggy_sentiment, bugs=left), _bugs_named(BUGS[bug] for bug in left))
             for left in BUGS_LEFT
         ),
         *(
             Mistake(
                 partial(_buggy_sentiment, bugs=(*left, cure)),
-                " ".join([*(BUGS[bug] for bug in left), why]),
+                _bugs_named([*(BUGS[bug] for bug in left), why]),
             )
             for cure, why in WRONG_CURES.items()
             for left in [(), ("mode",), ("mask",), ("mode", "mask")]
@@ -333,27 +352,34 @@ def _other_verdicts(
 
 
 VERDICT_SLIPS = {
-    "last column": "You read the last column, which is padding in a row that is padded on the "
-    "right. Find each row's last real token.",
-    "counts tokens": "`mask.sum() - 1` is the last real token only if the padding is on the right.",
-    "no mask": "The model was not given the mask, so it read the padding as text.",
-    "adds logits": "You add the spellings' logits, which multiplies their probabilities. "
-    "They are alternatives, so add the probabilities.",
-    "softmax twice": "You take a softmax of probabilities. Divide them by their sum instead.",
-    "not rescaled": "Some probability went to other tokens, so your rows add up to less than 1.",
-    "first token": "You read the first real token: of a mask's many ones, `argmax` finds the "
-    "first. Which position has seen the whole prompt?",
-    "averages logits": "You average the spellings' logits, so a rare spelling lowers its "
-    "class. Should another way to say it not make a class likelier?",
-    "best spelling": "Each class gets only its likeliest spelling. The others mean it too.",
-    "first spelling": "Each class gets only its first spelling. The others mean it too.",
-    "softmax by spelling": "You take a softmax for each spelling and average the results, so a "
-    "rare spelling counts as much as a common one. Add up each class first.",
+    "last column": "That is what comes out when you read the last column, which is padding in a "
+    "row that is padded on the right. Find each row's last real token.",
+    "counts tokens": "That is what comes out when `mask.sum() - 1` is taken for the last real "
+    "token. That holds only if the padding is on the right.",
+    "no mask": "That is what comes out when the model is not given the mask, so that it reads the "
+    "padding as text.",
+    "adds logits": "That is what comes out when you add the spellings' logits, which multiplies "
+    "their probabilities. They are alternatives, so add the probabilities.",
+    "softmax twice": "That is what comes out when you take a softmax of probabilities. Divide them "
+    "by their sum instead.",
+    "not rescaled": "That is what comes out when the rows are not rescaled. Some probability goes "
+    "to other tokens, so they add up to less than 1.",
+    "first token": "That is what comes out when you read the first real token: of a mask's many "
+    "ones, `argmax` finds the first. Which position has seen the whole prompt?",
+    "averages logits": "That is what comes out when you average the spellings' logits, so a rare "
+    "spelling lowers its class. Should another way to say it not make a class likelier?",
+    "best spelling": "That is what comes out when each class gets only its likeliest spelling. The "
+    "others mean it too.",
+    "first spelling": "That is what comes out when each class gets only its first spelling. The "
+    "others mean it too.",
+    "softmax by spelling": "That is what comes out when you take a softmax for each spelling and "
+    "average the results, so a rare spelling counts as much as a common one. Add up each class "
+    "first.",
 }
 
 VERDICT_PROBS = Task(
     name="verdict_probs",
-    title="A classifier out of a chat model",
+    title="Use a chat model as a classifier",
     points=2,
     inputs=_verdict_inputs,
     reference=_verdicts,
@@ -424,21 +450,31 @@ def _other_logprobs(
 
 
 ANSWER_SLIPS = {
-    "unshifted": "You score each token by the logits at its own position, which have already seen "
-    "it. The logits at position t are about token t + 1.",
-    "prompt": "You count the prompt's tokens too. Only the answer is being scored.",
-    "late": "The answer's first token is missing. The prompt's last position predicts it.",
-    "padding": "You count the padding after the answer, so a score depends on its batch.",
-    "logits": "You add up logits. Take `log_softmax` over the vocabulary first.",
-    "one pad": "You count the first padding token. After the shift, does your mask belong to the "
-    "tokens that predict, or to those that are predicted?",
-    "early": "You count the prompt's last token too. Which is the answer's first?",
-    "short": "The answer's last token is missing. It needs no successor to be scored.",
-    "one token": "You score the answer's first token alone. The rest have to follow too.",
+    "unshifted": "That is what comes out when you score each token by the logits at its own "
+    "position, which have already seen it. The logits at position t are about token t + 1.",
+    "prompt": "That is what comes out when you count the prompt's tokens too. Only the answer is "
+    "being scored.",
+    "late": "That is what comes out when the answer's first token is missing. The prompt's last "
+    "position predicts it.",
+    "padding": "That is what comes out when you count the padding after the answer, so a score "
+    "depends on its batch.",
+    "logits": "That is what comes out when you add up logits. Take `log_softmax` over the "
+    "vocabulary first.",
+    "one pad": "That is what comes out when you count the first padding token. After the shift, "
+    "does your mask belong to the tokens that predict, or to those that are predicted?",
+    "early": "That is what comes out when you count the prompt's last token too. Which is the "
+    "answer's first?",
+    "short": "That is what comes out when the answer's last token is missing. It needs no "
+    "successor to be scored.",
+    "one token": "That is what comes out when you score the answer's first token alone. The rest "
+    "have to follow too.",
     "mean": "That is the mean for one token. The whole answer needs every one of its tokens.",
-    "top token": "You score the token that the model likes best. Score the one that is there.",
-    "adds probabilities": "You add the tokens' probabilities. It is their logs that add.",
-    "over positions": "Your softmax runs over the positions. Which axis holds the vocabulary?",
+    "top token": "That is what comes out when you score the token that the model likes best. Score "
+    "the one that is there.",
+    "adds probabilities": "That is what comes out when you add the tokens' probabilities. It is "
+    "their logs that add.",
+    "over positions": "That is what comes out when your softmax runs over the positions. Which "
+    "axis holds the vocabulary?",
 }
 
 ANSWER_LOGPROBS = Task(

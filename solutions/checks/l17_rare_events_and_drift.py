@@ -29,16 +29,18 @@ UNTHINNED_PROBS = Task(
     mistakes=(
         Mistake(
             lambda probs, kept_share: kept_share * probs,
-            "You scaled the probability. It is the odds, p / (1 - p), that the thinning changed.",
+            "That is what comes out when you scale the probability. It is the odds, p / (1 - p), "
+            "that the thinning changed.",
         ),
         Mistake(
             lambda probs, kept_share: _unthinned(probs, 1 / kept_share),
-            "You went the wrong way. Dropping common examples made the event look likelier than "
-            "it is.",
+            "That is what comes out when the correction goes the wrong way. Dropping common "
+            "examples made the event look likelier than it is.",
         ),
         Mistake(
             lambda probs, kept_share: _unthinned(probs, kept_share / (1 - kept_share)),
-            "You treat `kept_share` as a prior. Here it is itself the factor between the odds.",
+            "That is what comes out when you treat `kept_share` as a prior. Here it is itself the "
+            "factor between the odds.",
         ),
         Mistake(
             lambda probs, kept_share: kept_share * probs / (1 - probs),
@@ -46,22 +48,23 @@ UNTHINNED_PROBS = Task(
         ),
         Mistake(
             lambda probs, kept_share: np.where(probs < 1, _unthinned(probs, kept_share), np.nan),
-            "A probability of 1 has infinite odds, and you get NaN. Multiply the top and the "
-            "bottom of your fraction by 1 - p.",
+            "That is what comes out when the odds of a probability of 1 are computed, which are "
+            "infinite. Multiply the top and the bottom of the fraction by 1 - p.",
         ),
         Mistake(
             lambda probs, kept_share: _unthinned(probs, 1 - kept_share),
-            "You use the share that was dropped. If every example is kept, nothing should change.",
+            "That is what comes out when you use the share that was dropped. If every example is "
+            "kept, nothing should change.",
         ),
         Mistake(
             lambda probs, kept_share: probs / kept_share,
-            "You divide the probability, which can take it above 1. Did the thinning make "
-            "cancellations look too common, or too rare?",
+            "That is what comes out when you divide the probability, which can take it above 1. "
+            "Did the thinning make cancellations look too common, or too rare?",
         ),
         Mistake(
             lambda p, kept_share: kept_share * p / (kept_share * p + 1),
-            "Your total counts every thinned example as a flight that flew. Only a share 1 - p "
-            "of them did.",
+            "That is what comes out when your total counts every thinned example as a flight that "
+            "flew. Only a share 1 - p of them did.",
         ),
     ),
     hints=(
@@ -113,31 +116,35 @@ def _seats(probs: Floats, stranded_costs: Floats, seats: int) -> Bools:
 
 SEATS_TO_HOLD = Task(
     name="seats_to_hold",
-    title="Too few seats to go round",
+    title="Choose who gets a reserved seat",
     points=2,
     inputs=_seat_inputs,
     reference=_seats,
     mistakes=(
         Mistake(
             lambda p, costs, seats: _best(p * (p * costs > 1), seats) & (p * costs > 1),
-            "You serve the likeliest cancellations first. A less likely one can have more at "
-            "stake: rank by probability times cost.",
+            "That is what comes out when you serve the likeliest cancellations first. A less "
+            "likely one can have more at stake: rank by probability times cost.",
         ),
         Mistake(
             lambda p, costs, seats: _best(p * costs, seats),
-            "You use every seat, even where it costs more than it is expected to save.",
+            "That is what comes out when you use every seat, even where it costs more than it is "
+            "expected to save.",
         ),
         Mistake(
             lambda p, costs, seats: p * costs > 1,
-            "Each of these seats is worth holding, but there are only `seats` of them.",
+            "That is what comes out when the number of seats is ignored. Each of these seats is "
+            "worth holding, but there are only `seats` of them.",
         ),
         Mistake(
             lambda p, costs, seats: _best(p * costs, seats) & (p * costs >= 1),
-            "Where a seat just breaks even, the task says not to hold it.",
+            "That is what comes out when a seat that just breaks even is held. Where a seat just "
+            "breaks even, the task says not to hold it.",
         ),
         Mistake(
             lambda p, costs, seats: _seats(p, costs, seats or len(p)),
-            "With no seats you hold them all. Beware: `order[-0:]` is the whole array.",
+            "That is what comes out when 0 seats select every customer. Beware: `order[-0:]` is "
+            "the whole array.",
         ),
         Mistake(
             lambda p, costs, seats: np.flatnonzero(_seats(p, costs, seats)),
@@ -145,27 +152,28 @@ SEATS_TO_HOLD = Task(
         ),
         Mistake(
             lambda p, costs, seats: _best(p * (p * costs >= 1), seats) & (p * costs >= 1),
-            "You serve the likeliest cancellations first, but who has most at stake? And a seat "
-            "that just breaks even is not held.",
+            "That is what comes out when you serve the likeliest cancellations first, but who has "
+            "most at stake? And a seat that just breaks even is not held.",
         ),
         Mistake(
             lambda p, costs, seats: _best(p, seats),
-            "You give every seat to the likeliest cancellations. What does a seat save, and what "
-            "does it cost?",
+            "That is what comes out when you give every seat to the likeliest cancellations. What "
+            "does a seat save, and what does it cost?",
         ),
         Mistake(
             lambda p, costs, seats: _best(costs * (p * costs > 1), seats) & (p * costs > 1),
-            "You serve the customers with the highest cost first, however unlikely their "
-            "cancellation is.",
+            "That is what comes out when you serve the customers with the highest cost first, "
+            "however unlikely their cancellation is.",
         ),
         Mistake(
             lambda p, costs, seats: (p * costs > 1) & (np.cumsum(p * costs > 1) <= seats),
-            "You hand out seats in the order that the customers came. A later one may need it "
-            "more.",
+            "That is what comes out when you hand out seats in the order that the customers came. "
+            "A later one may need it more.",
         ),
         Mistake(
             lambda p, costs, seats: (np.argsort(-p * costs) < seats) & (p * costs > 1),
-            "`argsort` says who is in each place, and you read it as each customer's place.",
+            "That is what comes out when `argsort` is read as each customer's place. It says who "
+            "is in each place.",
         ),
     ),
     hints=(
@@ -217,39 +225,45 @@ CLUSTERED_ERROR = Task(
         ),
         Mistake(
             _error_of_daily_means,
-            "You give each day's mean the same weight. Busy days count more in the mean of all "
-            "examples, so add up each day's residuals, and do not average them.",
+            "That is what comes out when you give each day's mean the same weight. Busy days "
+            "count more in the mean of all examples, so add up each day's residuals, and do not "
+            "average them.",
         ),
         Mistake(
             lambda values, day: _clustered(values, day) * np.sqrt(1 - 1 / len(set(day))),
-            "The factor G / (G - 1) is missing. It matters when there are few days.",
+            "That is what comes out when the factor G / (G - 1) is missing. It matters when there "
+            "are few days.",
         ),
         Mistake(
             lambda values, day: _error_of_groups(values, day, day.max() + 1),
-            "You count days that do not occur. G is the number of different values in `day`.",
+            "That is what comes out when you count days that do not occur. G is the number of "
+            "different values in `day`.",
         ),
         Mistake(
             lambda v, day: v.std() * np.sqrt(len(set(day)) / (len(set(day)) - 1) / len(v)),
-            "You square each residual before you add up the day, so the days make almost no "
-            "difference. What a day's examples share shows only if you add first.",
+            "That is what comes out when you square each residual before you add up the day, so "
+            "the days make almost no difference. What a day's examples share shows only if you "
+            "add first.",
         ),
         Mistake(
             lambda values, day: 0.0,
-            "Your daily totals cancel. Do you subtract each day's own mean, or square only after "
-            "adding up all the days?",
+            "That is what comes out when your daily totals cancel. Do you subtract each day's own "
+            "mean, or square only after adding up all the days?",
         ),
         Mistake(
             lambda values, day: _clustered(values, day) * len(values) / len(set(day)),
-            "You divide by the number of days. The totals come from all N examples.",
+            "That is what comes out when you divide by the number of days. The totals come from "
+            "all N examples.",
         ),
         Mistake(
             lambda values, day: _error_of_groups(values, day, len(values)),
-            "Your correction uses the number of examples. G counts the different days.",
+            "That is what comes out when your correction uses the number of examples. G counts "
+            "the different days.",
         ),
         Mistake(
             _error_of_raw_totals,
-            "You add up the values themselves, so a busy day looks unusual for its size alone. "
-            "Subtract the overall mean from each example first.",
+            "That is what comes out when you add up the values themselves, so a busy day looks "
+            "unusual for its size alone. Subtract the overall mean from each example first.",
         ),
     ),
     hints=(
@@ -306,51 +320,55 @@ REPAIRED_TRACKER = Task(
     mistakes=(
         Mistake(
             partial(_faulty_tracker, peeks=True, least_move=0),
-            "Both bugs are still there. What is known when a day's threshold is announced? "
-            "And what should happen after a quiet day?",
+            "That is what comes out when both bugs are still there. What is known when a day's "
+            "threshold is announced? And what should happen after a quiet day?",
         ),
         Mistake(
             partial(_faulty_tracker, peeks=True),
-            "Each day's threshold has already seen that day's misses. It must be announced "
-            "before the day begins, so the first is `start`.",
+            "That is what comes out when each day's threshold has already seen that day's misses. "
+            "It must be announced before the day begins, so the first is `start`.",
         ),
         Mistake(
             partial(_faulty_tracker, least_move=0),
-            "The threshold can only rise. After one storm it stays wide for ever.",
+            "That is what comes out when the threshold can only rise. After one storm it stays "
+            "wide for ever.",
         ),
         Mistake(
             partial(_faulty_tracker, least_threshold=0),
-            "You stop the threshold at 0. The proof adds up every move, so none may be cut short.",
+            "That is what comes out when you stop the threshold at 0. The proof adds up every "
+            "move, so none may be cut short.",
         ),
         Mistake(
             lambda scores, alpha, start, step: _tracked(scores + 1e-9, alpha, start, step),
-            "A score that equals the threshold is covered. Only a higher one is a miss.",
+            "That is what comes out when a score that equals the threshold is a miss. A score "
+            "that equals the threshold is covered. Only a higher one is a miss.",
         ),
         Mistake(
             partial(_other_tracker, lambda misses, alpha: abs(misses.mean() - alpha)),
-            "With an absolute value, a quiet day raises the threshold too. Which way should it "
-            "move then?",
+            "That is what comes out when the move is an absolute value, so that a quiet day "
+            "raises the threshold too. Which way should it move then?",
         ),
         Mistake(
             partial(_other_tracker, lambda misses, alpha: alpha - misses.mean()),
-            "The threshold moves the wrong way. After too many misses, should it rise or fall?",
+            "That is what comes out when the threshold moves the wrong way. After too many "
+            "misses, should it rise or fall?",
         ),
         Mistake(
             partial(_other_tracker, lambda misses, alpha: misses.any() - alpha),
-            "One miss makes the whole day a miss. The move depends on the share of the day's "
-            "examples that are missed.",
+            "That is what comes out when one miss makes the whole day a miss. The move depends on "
+            "the share of the day's examples that are missed.",
         ),
         Mistake(
             lambda scores, alpha, start, step: _faulty_tracker(
                 scores, alpha, start, step, peeks=True, least_threshold=0
             ),
-            "You moved the floor from the step to the threshold, but it needs none. And each "
-            "day's threshold has still seen that day's misses.",
+            "That is what comes out when the threshold has a floor, which it does not need, and "
+            "has already seen that day's misses.",
         ),
         Mistake(
             lambda scores, *settings: _tracked(np.vstack([scores, scores[:1]]), *settings),
-            "The thresholds are right, but the last is for a day that has not come. Return one "
-            "for each day.",
+            "That is what comes out when there is one more threshold, for a day that has not "
+            "come. Return one for each day.",
         ),
     ),
     hints=(
@@ -416,60 +434,65 @@ def _other_threshold(
 
 STRANDED_THRESHOLD = Task(
     name="stranded_threshold",
-    title="A guarantee in passengers",
+    title="Control the expected number of stranded passengers",
     points=3,
     inputs=_stranded_inputs,
     reference=_capped_threshold,
     mistakes=(
         Mistake(
             partial(_other_threshold, slip="plain mean"),
-            "You hold the calibration days' own mean to the limit. Add the imaginary worst day, "
-            "or the guarantee fails on new days.",
+            "That is what comes out when you hold the calibration days' own mean to the limit. "
+            "Add the imaginary worst day, or the guarantee fails on new days.",
         ),
         Mistake(
             partial(_other_threshold, slip="adds 1"),
-            "Your imaginary day loses too little. In the lecture, the worst loss was 1. "
-            "What is the worst here?",
+            "That is what comes out when your imaginary day loses too little. In the lecture, the "
+            "worst loss was 1. What is the worst here?",
         ),
         Mistake(
             partial(_other_threshold, slip="no cap"),
-            "A day's loss can exceed `cap` in your sums. Cap each day before you add them up.",
+            "That is what comes out when a day's loss can exceed `cap` in your sums. Cap each day "
+            "before you add them up.",
         ),
         Mistake(
             partial(_other_threshold, slip="divides by n"),
-            "With the imaginary day there are n + 1 days to average over.",
+            "That is what comes out when the total is divided by n. With the imaginary day there "
+            "are n + 1 days to average over.",
         ),
         Mistake(
             lambda p, *others: _capped_threshold(p - 1e-12 * (p > 0), *others),
-            "A flight whose probability equals the threshold does get a warning.",
+            "That is what comes out when a probability has to exceed the threshold. A flight "
+            "whose probability equals the threshold does get a warning.",
         ),
         Mistake(
             lambda p, s, t, cap, allowed: _capped_threshold(p, s, t, cap, allowed - 1e-9),
-            "A bound that equals `allowed` is still within it.",
+            "That is what comes out when the bound has to be below `allowed`. A bound that equals "
+            "`allowed` is still within it.",
         ),
         Mistake(
             partial(_other_threshold, slip="raw mean"),
-            "You hold the plain mean of the stranded passengers to the limit. Two things are "
-            "missing: the cap on each day, and the imaginary worst day.",
+            "That is what comes out when you hold the plain mean of the stranded passengers to "
+            "the limit. Two things are missing: the cap on each day, and the imaginary worst day.",
         ),
         Mistake(
             partial(_other_threshold, slip="caps flights"),
-            "You cap each flight, so a day with several can still exceed `cap`. The cap is on the "
-            "day's total.",
+            "That is what comes out when you cap each flight, so a day with several can still "
+            "exceed `cap`. The cap is on the day's total.",
         ),
         Mistake(
             partial(_other_threshold, slip="mean of capped flights"),
-            "You cap each flight, but the cap is on a day's total. And the imaginary worst day is "
-            "missing from your mean.",
+            "That is what comes out when you cap each flight, but the cap is on a day's total. "
+            "And the imaginary worst day is missing from your mean.",
         ),
         Mistake(
             partial(_other_threshold, slip="worst day"),
-            "You hold every single day to the limit. The guarantee is about the average day.",
+            "That is what comes out when you hold every single day to the limit. The guarantee is "
+            "about the average day.",
         ),
         Mistake(
             partial(_other_threshold, slip="wrong units"),
-            "Your rule accepts too high a threshold. Are your losses and `allowed` in the same "
-            "units?",
+            "That is what comes out when your rule accepts too high a threshold. Are your losses "
+            "and `allowed` in the same units?",
         ),
     ),
     hints=(

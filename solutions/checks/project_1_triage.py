@@ -29,14 +29,14 @@ def _pooled(member_logits: Floats) -> Floats:
 
 POOLED_LOGITS = Task(
     name="pooled_logits",
-    title="Three networks as one",
+    title="Combine three networks",
     points=2,
     inputs=(Group("Ordinary logits", 1, _members), Group("Extreme logits", 1, _extreme_members)),
     reference=_pooled,
     mistakes=(
         Mistake(
             lambda z: np.log(uq.softmax(z).mean(axis=0)),
-            "The formula is right, but a probability too small for a float became 0, and its "
+            "That is what comes out when a probability too small for a float became 0, and its "
             "logarithm -inf. Stay with logarithms all the way.",
         ),
         Mistake(
@@ -45,8 +45,8 @@ POOLED_LOGITS = Task(
         ),
         Mistake(
             lambda z: scipy.special.log_softmax(z.mean(axis=0), axis=1),
-            "You averaged the logits. That is another way to pool, and worth trying in step 6, "
-            "but this step averages probabilities.",
+            "That is what comes out when you average the logits. That is another way to pool, and "
+            "worth trying in step 6, but this step averages probabilities.",
         ),
         Mistake(
             lambda z: _pooled(z) + np.log(len(z)),
@@ -82,23 +82,25 @@ def _bill(predicted: Ints, answered: Bools, labels: Ints, wrong_cost: float) -> 
 
 TRIAGE_BILL = Task(
     name="triage_bill",
-    title="The bill and the risk",
+    title="The cost and the risk",
     points=2,
     inputs=(Group("Some are answered", 1, _days), Group("None is answered", 1, _idle_days)),
     reference=_bill,
     mistakes=(
         Mistake(
             lambda p, a, y, c: (_bill(p, a, y, c)[0], np.mean(a & (p != y))),
-            "Your risk is a share of all the photographs. It should be a share "
-            "of the answered ones.",
+            "That is what comes out when your risk is a share of all the photographs. It should "
+            "be a share of the answered ones.",
         ),
         Mistake(
             lambda p, a, y, c: (np.mean(~a) + c * np.mean(p != y), _bill(p, a, y, c)[1]),
-            "You pay for mistakes on photographs that went to a person. Those were never sent out.",
+            "That is what comes out when you pay for mistakes on photographs that went to a "
+            "person. Those were never sent out.",
         ),
         Mistake(
             lambda p, a, y, c: (_bill(p, a, y, c)[0], np.mean((p != y)[a])),
-            "With nothing answered the risk is 0 / 0. The step asks for 0 there.",
+            "That is what comes out when the risk with nothing answered is computed as 0 / 0. The "
+            "step asks for 0 there.",
         ),
     ),
     hints=(
@@ -165,15 +167,18 @@ CHEAPEST_THRESHOLD = Task(
         ),
         Mistake(
             _by_prefix,
-            "You cut between rows of equal confidence, which no threshold can do.",
+            "That is what comes out when you cut between rows of equal confidence, which no "
+            "threshold can do.",
         ),
         Mistake(
             lambda c, ok, cost: _among(c, ok, cost, np.unique(c)[::-1]),
-            "Answering nothing is a choice too. Try `np.inf` beside the confidences.",
+            "That is what comes out when something has to be answered. Answering nothing is a "
+            "choice too. Try `np.inf` beside the confidences.",
         ),
         Mistake(
             lambda c, ok, cost: _among(c, ok, cost, np.append(np.unique(c), np.inf)),
-            "Of several equally cheap thresholds you return the lowest. Return the highest.",
+            "That is what comes out when the lowest of several equally cheap thresholds is "
+            "chosen. Return the highest.",
         ),
     ),
     hints=(
@@ -214,24 +219,25 @@ def _first_rare(n_errors: int, max_risk: float, delta: float) -> int:
 
 ROWS_FOR_A_PROMISE = Task(
     name="rows_for_a_promise",
-    title="What a promise takes",
+    title="How many examples does a guarantee need?",
     points=3,
     inputs=(Group("No errors seen", 1, _no_errors), Group("Some errors seen", 2, _some_errors)),
     reference=_rows_needed,
     mistakes=(
         Mistake(
             lambda n_errors, max_risk, delta: np.ceil(n_errors / max_risk),
-            "There the observed rate just meets the promise. A system at the limit would look that "
-            "good half the time.",
+            "That is what comes out when the observed rate only has to meet the promise. A system "
+            "at the limit would look that good half the time.",
         ),
         Mistake(
             _first_rare,
-            "You use the chance of exactly that many errors. Fewer would have convinced you too, "
-            "so add up the chances from 0 to `n_errors`.",
+            "That is what comes out when you use the chance of exactly that many errors. Fewer "
+            "would have convinced you too, so add up the chances from 0 to `n_errors`.",
         ),
         Mistake(
             lambda n_errors, max_risk, delta: _rows_needed(0, max_risk, delta),
-            "That holds when no error was seen. Each error that was seen calls for more rows.",
+            "That is what comes out when the errors that were seen are ignored. Each error that "
+            "was seen calls for more rows.",
         ),
     ),
     hints=(

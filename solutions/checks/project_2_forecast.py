@@ -40,11 +40,13 @@ LATEST_DAYS = Task(
         ),
         Mistake(
             lambda day, n: day > day.max() - n,
-            "`at_least` counts flights, not days.",
+            "That is what comes out when `at_least` is read as days. `at_least` counts flights, "
+            "not days.",
         ),
         Mistake(
             lambda day, n: day >= np.sort(day)[-n],
-            "There may be fewer flights than were asked for. Then mark them all.",
+            "That is what comes out when there are fewer flights than were asked for. There may "
+            "be fewer flights than were asked for. Then mark them all.",
         ),
     ),
     hints=(
@@ -85,12 +87,12 @@ BANDS_BY_GROUP = Task(
     mistakes=(
         Mistake(
             lambda delays, group, n, alpha: _bands(delays, group, n, 2 * alpha),
-            "You leave out `alpha` at each end. The two ends share it.",
+            "That is what comes out when you leave out `alpha` at each end. The two ends share it.",
         ),
         Mistake(
             lambda d, g, n, a: [np.quantile(d[g == k], [a / 2, 1 - a / 2]) for k in np.unique(g)],
-            "A group with fewer than five flights, or none, should get the "
-            "band of all the flights.",
+            "That is what comes out when a small group gets its own band. A group with fewer than "
+            "five flights, or none, should get the band of all the flights.",
         ),
     ),
     hints=(
@@ -126,11 +128,13 @@ TWO_MARGINS = Task(
     mistakes=(
         Mistake(
             lambda low, high, y, alpha: _margins(low, high, y, 2 * alpha),
-            "Each end may be missed by `alpha / 2` of the flights, not by `alpha`.",
+            "That is what comes out when each end is given all of `alpha`. Each end may be missed "
+            "by `alpha / 2` of the flights, not by `alpha`.",
         ),
         Mistake(
             lambda *case: np.maximum(_margins(*case), 0),
-            "A margin can be negative: an end that is too far out should move in.",
+            "That is what comes out when a margin cannot be negative. A margin can be negative: "
+            "an end that is too far out should move in.",
         ),
         Mistake(
             lambda low, high, y, a: [uq.conformal_quantile(np.maximum(low - y, y - high), a)] * 2,
@@ -138,8 +142,8 @@ TWO_MARGINS = Task(
         ),
         Mistake(
             lambda low, high, y, alpha: np.quantile([low - y, y - high], 1 - alpha / 2, axis=1),
-            "A plain quantile fits these flights. A new one needs the "
-            "conformal rank of lecture 10.",
+            "That is what comes out when you use a plain quantile, which fits only these flights. "
+            "A new one needs the conformal rank of lecture 10.",
         ),
     ),
     hints=(
@@ -171,18 +175,20 @@ def _worst_cell(covered: Bools, month: Ints, group: Ints, min_rows: int) -> floa
 
 WORST_CELL = Task(
     name="worst_cell",
-    title="Where does it cover least?",
+    title="Find the lowest coverage",
     points=2,
     inputs=(Group("Full cells", 1, _records), Group("Small and empty cells", 1, _sparse_records)),
     reference=_worst_cell,
     mistakes=(
         Mistake(
             lambda c, m, g, n: min(_worst_cell(c, m, 0 * g, n), _worst_cell(c, 0 * m, g, n)),
-            "You look at months and at groups, but not at each group within each month.",
+            "That is what comes out when you look at months and at groups, but not at each group "
+            "within each month.",
         ),
         Mistake(
             lambda covered, month, group, _: _worst_cell(covered, month, group, 1),
-            "A cell with fewer than `min_rows` flights is too noisy to count.",
+            "That is what comes out when small cells are counted. A cell with fewer than "
+            "`min_rows` flights is too noisy to count.",
         ),
     ),
     hints=(

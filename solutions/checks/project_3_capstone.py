@@ -34,20 +34,21 @@ def _fresh(correct: Bools, ids: Ints, train_ids: Ints) -> tuple[float, int]:
 
 FRESH_ACCURACY = Task(
     name="fresh_accuracy",
-    title="Which rows are evidence?",
+    title="Accuracy without leaked or repeated rows",
     points=2,
     inputs=(Group("Training rows", 1, _leaky), Group("Repeated rows", 1, _repeated)),
     reference=_fresh,
     mistakes=(
         Mistake(
             lambda correct, ids, train_ids: _fresh(correct, ids, train_ids[:0]),
-            "The rows that the model was trained on are still counted.",
+            "That is what comes out when the rows that the model was trained on are still counted.",
         ),
         Mistake(
             lambda correct, ids, train: _fresh(
                 correct, np.arange(len(ids)), np.isin(ids, train).nonzero()[0]
             ),
-            "A row that is listed three times is still one piece of evidence.",
+            "That is what comes out when repeated rows are all counted. A row that is listed "
+            "three times is still one piece of evidence.",
         ),
     ),
     hints=(
@@ -104,8 +105,8 @@ COLUMN_ORDER = Task(
     mistakes=(
         Mistake(
             lambda probs, labels: _mean_probs(probs, labels).argmax(axis=1),
-            "Each class takes its favourite column, so two can take the same one. "
-            "Choose them together.",
+            "That is what comes out when each class takes its favourite column, so two can take "
+            "the same one. Choose them together.",
         ),
         Mistake(
             lambda probs, labels: np.argsort(_order(probs, labels)),
@@ -159,11 +160,13 @@ SITE_TEMPERATURES = Task(
             lambda z, y, site, n: [
                 uq.fit_temperature(z[site == s], y[site == s]) for s in np.unique(site)
             ],
-            "A site with fewer than 50 rows, or none, should get the temperature of all the rows.",
+            "That is what comes out when a small site gets its own temperature. A site with fewer "
+            "than 50 rows, or none, should get the temperature of all the rows.",
         ),
         Mistake(
             lambda z, y, site, n: np.full(n, uq.fit_temperature(z, y)),
-            "Every site has the same temperature. Fit each large one on its own rows.",
+            "That is what comes out when every site has the same temperature. Fit each large one "
+            "on its own rows.",
         ),
     ),
     hints=(
@@ -208,17 +211,18 @@ ACCURACY_FORECAST = Task(
     mistakes=(
         Mistake(
             lambda probs, *shares: (probs.max(axis=1).mean(), _forecasts(probs, *shares)[1]),
-            "Your first number believes the old probabilities. Keep the old "
-            "answers, but judge them "
-            "by the corrected probabilities.",
+            "That is what comes out when the old probabilities judge the old answers. Keep the "
+            "old answers, but judge them by the corrected probabilities.",
         ),
         Mistake(
             lambda *case: [_forecasts(*case)[1]] * 2,
-            "The model as it is keeps its old answers, even where the correction prefers another.",
+            "That is what comes out when the answers change too. The model as it is keeps its old "
+            "answers, even where the correction prefers another.",
         ),
         Mistake(
             lambda probs, old, new: _forecasts(probs, np.ones_like(old), new),
-            "The probabilities already hold the old shares. Divide those out first.",
+            "That is what comes out when the old shares stay in the probabilities. The "
+            "probabilities already hold the old shares. Divide those out first.",
         ),
     ),
     hints=(
@@ -276,7 +280,7 @@ BREAK_THE_MATCHING = expose(
 
 AUDIT_AND_REPAIR = Task(
     name="audit_and_repair",
-    title="Twenty models",
+    title="Audit and repair twenty models",
     points=7,
     inputs=capstone.models,
     reference=capstone.strong,

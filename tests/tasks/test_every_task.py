@@ -16,7 +16,7 @@ from uqcourse.tasks.engine.exercise import rubric_page
 from uqcourse.tasks.engine.judging import judge, mark
 
 ROOT = Path(__file__).parents[2]
-SEEDS = (0, 1, 2)
+on_seeds = pytest.mark.parametrize("seeds", [[0], pytest.param([1, 2], marks=pytest.mark.slow)])
 LECTURES = [name for name in assignment_names() if name != "00_start_here"]  # it has no exercise
 TASKS = {
     f"{name}-{task.name}": (name, task) for name in LECTURES for task in load_assignment(name).tasks
@@ -37,6 +37,18 @@ def is_refused(task, verdict):
     return verdict.status in (("failed", "partial") if task.groups else ("failed",))
 
 
+def remembering():
+    """A `call` that runs each function once on each case."""
+    outcomes = {}
+
+    def once(function, case):
+        if (function, id(case)) not in outcomes:
+            outcomes[function, id(case)] = call(function, case)
+        return outcomes[function, id(case)]
+
+    return once
+
+
 @cache
 def definitions(folder, lecture):
     """What a notebook defines, without its checks and the cells that they guard."""
@@ -54,15 +66,17 @@ def other_answers(lecture):
 
 
 @for_tasks()
-def test_the_solution_passes(lecture, task):
-    for seed in SEEDS:
+@on_seeds
+def test_the_solution_passes(lecture, task, seeds):
+    for seed in seeds:
         verdict = mark(task, definitions("solutions", lecture)[task.name], seed)
         assert verdict.status == "passed", verdict.message
 
 
 @for_tasks()
-def test_a_differently_written_answer_passes(lecture, task):
-    for seed in SEEDS:
+@on_seeds
+def test_a_differently_written_answer_passes(lecture, task, seeds):
+    for seed in seeds:
         verdict = mark(task, other_answers(lecture)[task.name], seed)
         assert verdict.status == "passed", verdict.message
 
@@ -73,12 +87,13 @@ def test_the_blank_is_not_attempted(lecture, task):
 
 
 @for_tasks(lambda task: task.shows_reference and not task.scoring)
-def test_each_known_mistake_is_named(lecture, task):
+@on_seeds
+def test_each_known_mistake_is_named(lecture, task, seeds):
     assert len({mistake.explanation for mistake in task.mistakes}) == len(task.mistakes) >= 2
-    for seed in SEEDS:
-        cases = task.cases(seed)
+    for seed in seeds:
+        cases, once = task.cases(seed), remembering()
         for mistake in task.mistakes:
-            verdict = judge(task, cases, [call(mistake.wrong, case) for case in cases])
+            verdict = judge(task, cases, [once(mistake.wrong, case) for case in cases], once)
             assert verdict.status != "passed"
             assert verdict.mistake == mistake.explanation
             assert mistake.explanation in verdict.message
@@ -87,14 +102,16 @@ def test_each_known_mistake_is_named(lecture, task):
 @for_tasks(lambda task: not task.options)
 def test_no_constant_passes(lecture, task):
     cases = task.cases(0)
+    once = remembering()
     for case in cases[:2] if task.scoring else cases:
-        assert is_refused(task, judge(task, cases, [call(task.reference, case)] * len(cases)))
+        constant = [once(task.reference, case)] * len(cases)
+        assert is_refused(task, judge(task, cases, constant, once, explain=None))
 
 
 @for_tasks(lambda task: not task.options)
 def test_remembered_outputs_fail_on_another_seed(lecture, task):
     remembered = [call(task.reference, case) for case in task.cases(0)]
-    assert is_refused(task, judge(task, task.cases(1), remembered))
+    assert is_refused(task, judge(task, task.cases(1), remembered, explain=None))
 
 
 @for_tasks()
@@ -119,9 +136,15 @@ def test_handing_over_the_work_fails(lecture, task):
 def test_a_bug_hunts_faulty_code_is_told_its_mistake(lecture):
     names = definitions("solutions", lecture)
     faulty, answer = next(pair for pair in pairwise(names) if pair[0].startswith("colleague_"))
-    verdict = mark(load_assignment(lecture).task(answer), names[faulty], 0)
+    verdict = mark(load_assignment(lecture).task(answer), lambda *case: names[faulty](*case), 0)
     assert verdict.status == "failed"
     assert verdict.mistake
+
+
+@for_tasks(lambda task: not task.options)
+def test_a_known_mistake_does_not_open_by_saying_what_the_learner_did(lecture, task):
+    """Other code can give the same results, so only the results are certain."""
+    assert not [each for each in task.mistakes if each.explanation.startswith("You ")]
 
 
 @for_tasks()

@@ -49,6 +49,7 @@ def altered(function, alter, *arguments):
     return alter(function(*arguments))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_changed_answer_is_refused_on_every_seed_or_is_known_to_be_harmless(name):
     lecture, task = TASKS[name]

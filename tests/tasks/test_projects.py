@@ -1,6 +1,7 @@
 """A project's open step tells good systems from bad ones, on any draw."""
 
 import inspect
+from functools import cache
 from types import SimpleNamespace
 
 import nbformat
@@ -21,14 +22,20 @@ triage, forecast, capstone = (
 every_open_step = pytest.mark.parametrize("task", OPEN.values(), ids=OPEN)
 
 
+@cache
+def cases_of(name, seed):
+    return OPEN[name].cases(seed)
+
+
 def n_tiers(task, cases, system):
     results = [system(*case) for case in cases]
     return len(task.scoring.reached(task.scoring.measured(cases, results)))
 
 
 @every_open_step
-def test_naive_sound_and_strong_systems_stop_at_their_tiers_on_twenty_seeds(task):
-    for seed in range(100, 120):
+@pytest.mark.parametrize("seeds", [[100], pytest.param(range(101, 120), marks=pytest.mark.slow)])
+def test_naive_sound_and_strong_systems_stop_at_their_tiers(task, seeds):
+    for seed in seeds:
         cases = task.cases(seed)
         naive, sound, strong = (n_tiers(task, cases, f) for f in task.scoring.baselines.values())
         assert (naive, strong) == (0, 3)
@@ -68,9 +75,10 @@ def card_from_the_audit_file(probs, labels, *others):
         ("audit_and_repair", lambda *_: (np.full((capstone.N_NEW, 5), 0.2), 0.2)),
     ],
 )
-def test_a_constant_or_a_promise_about_the_fitting_rows_earns_nothing(name, system):
-    for seed in range(5):
-        assert n_tiers(OPEN[name], OPEN[name].cases(seed), system) == 0
+@pytest.mark.parametrize("seeds", [[0], pytest.param(range(1, 5), marks=pytest.mark.slow)])
+def test_a_constant_or_a_promise_about_the_fitting_rows_earns_nothing(name, system, seeds):
+    for seed in seeds:
+        assert n_tiers(OPEN[name], cases_of(name, seed), system) == 0
 
 
 @every_open_step

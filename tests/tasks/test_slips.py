@@ -142,7 +142,7 @@ WRONG = [
     ("class_offset", offset(lambda z, y: y.max() + 1), "last class"),
     ("repaired_mc_dropout", dropout(np.greater), "use >="),
     ("passes_needed", passes(lambda x: int(x) + 1), "one too many"),
-    ("paired_nll_gain", gain(abs), "dropped the sign"),
+    ("paired_nll_gain", gain(abs), "drop the sign"),
     ("repaired_aurc", aurc(np.isclose), "only close"),
     ("repaired_aurc", aurc(lambda c, one: c.round(8) == one.round(8)), "only close"),
     ("gp_log_evidence", evidence(np.size), "`X.size`"),

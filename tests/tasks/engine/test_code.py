@@ -1,9 +1,8 @@
 """A failed check points at the learner's own line, and looking for it does no harm."""
 
 import runpy
-import tomllib
 from dataclasses import replace
-from pathlib import Path
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -33,7 +32,6 @@ TASK = Task(
     inputs=lambda rng: ((rng.normal(size=(n, 3)), rng.uniform(1, 3)) for n in (2, 4, 5)),
     reference=lambda rows, scale: scale * np.sum(rows**2) / len(rows),
 )
-BLIND = Path(__file__).parents[3] / "benchmarks" / "blind_answers.toml"
 COURSE = {task.name: task for assignment in load_assignments() for task in assignment.tasks}
 
 
@@ -56,20 +54,21 @@ def check(tmp_path, monkeypatch):
     [
         ("    return", "        return", 11, "indentation"),
         ("        sums.append", "    sums.append", 10, "indentation"),
+        ("total += value**2", "scale = value**2\n            total += scale", 9, "overwrites"),
         ("+=", "=", 9, "`=` replaces"),
         ("**2", " ^ 2", 9, "`^` is not a power"),
-        ("**2", " * 2", 9, "`*` is the wrong operator"),
+        ("**2", " * 2", 9, "operator takes the place of `*`"),
         (" / ", " // ", 11, "rounds down"),
-        ("scale *", "SCALE *", 11, "`SCALE` is not an argument"),
+        ("scale *", "SCALE *", 11, "`SCALE` is neither an argument"),
         ("scale *", "1.5 *", 11, "fixed number `1.5`"),
-        ("sum(sums)", "min(sums)", 11, "`min` is the wrong function"),
-        ("append(total)", "append(value)", 10, "`value` is the wrong variable"),
-        ("total = 0", "total = 1", 7, "`1` is the wrong value"),
+        ("sum(sums)", "min(sums)", 11, "function takes the place of `min`"),
+        ("append(total)", "append(value)", 10, "variable takes the place of `value`"),
+        ("total = 0", "total = 1", 7, "value takes the place of `1`"),
         (
             "for row in rows:\n        total = 0",
             "total = 0\n    for row in rows:",
             6,
-            "reset too often",
+            "starting value at another place",
         ),
     ],
 )
@@ -89,7 +88,7 @@ def test_a_slip_in_a_helper_is_found_even_among_names_outside_ascii(check):
 
 
 def test_one_slip_that_is_made_twice_is_found(check):
-    assert "`v` is not" in check("v = 1\n" + RIGHT.replace("value**2", "v * v"))[0].mistake
+    assert "`v` is neither" in check("v = 1\n" + RIGHT.replace("value**2", "v * v"))[0].mistake
 
 
 def test_without_fork_the_line_is_found_too(check, monkeypatch):
@@ -104,7 +103,7 @@ def test_an_edit_that_passes_only_this_draw_is_not_offered(check):
     (value,) = replace(TASK, inputs=inputs).cases(0)[0]
     task = replace(TASK, inputs=inputs, reference=lambda x: x % 1000)
     verdict, _ = check(f"def answer(x):\n    return 0 * x + {value % 1000 + 1}", task)
-    assert "small change" not in verdict.mistake
+    assert "passes if" not in verdict.mistake
 
 
 def test_a_typo_is_not_given_the_words_of_a_known_mistake_that_fits_its_values(check):
@@ -112,7 +111,7 @@ def test_a_typo_is_not_given_the_words_of_a_known_mistake_that_fits_its_values(c
     doubled = Mistake(lambda rows, scale: scale * 2 * rows.sum() / len(rows), "Square them.")
     task = replace(TASK, mistakes=(last, doubled))
     assert "slice" not in check(RIGHT.replace("+=", "="), task)[0].mistake
-    assert check(RIGHT.replace("**2", " * 2"), task)[0].mistake.endswith("Square them.")
+    assert check(RIGHT.replace("**2", " * 2"), task)[0].mistake.startswith("Square them.")
 
 
 def test_no_line_is_blamed_when_the_source_is_not_what_ran(check):
@@ -149,6 +148,10 @@ def test_a_secret_result_is_not_searched_for(check):
         ("sums = []\n" + RIGHT.replace("    sums = []\n", ""), "`sums` keeps what earlier calls"),
         (RIGHT.replace("    sums = []\n", "").replace("e):", "e, sums=[]):"), "`sums` keeps"),
         ("def answer(r, s):\n    for x in r:\n        return np.cos(s)", "`return` is inside"),
+        (
+            "def answer(r, s):\n    x = np.cos(s)\n    - r.size\n    return x",
+            "value that is not used",
+        ),
     ],
 )
 def test_a_fact_is_told_where_no_edit_passes(check, source, fact):
@@ -207,9 +210,8 @@ def greedy():
     yield from endless() if len(hoard) else ()
 
 
+@pytest.mark.skipif(not isolating.CAN_FORK, reason="Another process cannot import this module.")
 def test_a_job_is_ended_when_its_time_or_its_memory_is_used_up(monkeypatch):
-    if not isolating.CAN_FORK:
-        pytest.skip("Another process could not import this module.")
     assert isolating.isolated(endless, 1) == ["found"]
     monkeypatch.setattr(isolating, "MAX_EXTRA_BYTES", 10**7)
     assert isolating.isolated(greedy, 5) == ["found"]
@@ -218,7 +220,7 @@ def test_a_job_is_ended_when_its_time_or_its_memory_is_used_up(monkeypatch):
 @pytest.mark.parametrize(
     ("body", "said"),
     [
-        ("max(1, round((pilot.std(0, ddof=1).max() / tolerance) ** 2))", "`round` rounds"),
+        ("max(1, round((pilot.std(0, ddof=1).max() / tolerance) ** 2))", "`round` is replaced"),
         ("np.sqrt(draws.var(axis=0) + noise^2)", "In Python, `^`"),
     ],
 )
@@ -229,25 +231,99 @@ def test_a_slip_in_a_course_task_gets_one_true_sentence(check, body, said):
         else "next_measurement_sd(draws, noise)"
     )
     verdict, _ = check(f"def {head}:\n    return {body}", COURSE[head.split("(")[0]])
-    assert verdict.mistake.startswith(said)
-    assert len(verdict.mistake.split("\n")) == 3
+    sentence, _line = verdict.mistake.split("\n")
+    assert said in sentence
+
+
+def course_check(check, head, *lines):
+    """The diagnosis of an answer to one of the course's tasks."""
+    body = "".join(f"    {line}\n" for line in lines)
+    source = f"import uqcourse as uq\ndef {head}:\n{body}"
+    return check(source, COURSE[head.split("(")[0]])[0].mistake
+
+
+def test_no_line_is_blamed_for_a_sign_that_any_line_could_reverse(check):
+    said = course_check(
+        check,
+        "paired_nll_gain(old_probs, new_probs, labels)",
+        "old = np.log(old_probs[np.arange(len(labels)), labels])",
+        "new = np.log(new_probs[np.arange(len(labels)), labels])",
+        "gains = old - new",
+        "return gains.mean(), gains.std(ddof=1) / np.sqrt(len(gains))",
+    )
+    assert said.startswith("That is what comes out when the sign is reversed")
+    assert "line" not in said
+
+
+def test_an_edit_that_only_makes_up_for_the_slip_is_not_shown_alone(check):
+    said = course_check(
+        check,
+        "true_alarm_share(stranger_share, tpr, fpr)",
+        "real = stranger_share * (1 - fpr)",
+        "false = (1 - stranger_share) * (tpr - 1)",
+        "return real / (real + false)",
+    )
+    assert said.startswith("Several small changes")
+    assert "line 3" in said
+    assert "line 4" in said
+
+
+def test_an_edit_that_has_rivals_is_not_added_to_a_known_mistake(check):
+    said = course_check(
+        check,
+        "lead_needed(confidence, n_classes)",
+        "others = n_classes + 0",
+        "return np.log(others * confidence / (1 - confidence))",
+    )
+    assert "one class too many" in said
+    assert "line" not in said
 
 
 @pytest.mark.parametrize(
-    ("slip", "said"),
+    ("head", "lines", "said"),
     [
-        ("list of lists shares one row", "the same inner list"),
-        ("sums sds instead of variances", "bracket"),
-        (".any never called, so risk divides by zero", "named but not called"),
-        ("chained comparison of arrays", "chain of comparisons"),
-        ("& without brackets", "brackets are missing"),
+        (
+            "leaked_rows(train, held_out)",
+            ["return [row in train for row in held_out]"],
+            "`in` asks",
+        ),
+        (
+            "confidence_gap(probs, labels)",
+            ["return probs.max(1).mean() - (probs.argmax(1) == labels).mean"],
+            "brackets follow its name",
+        ),
+        (
+            "bag_of_coins(thetas, prior, heads, tails)",
+            [
+                "w = prior * thetas**tails * (1 - thetas)**heads",
+                "w, coins = w / w.sum(), np.column_stack([1 - thetas, thetas])",
+                "return w @ uq.entropy(coins), uq.entropy(w @ coins) - w @ uq.entropy(coins)",
+            ],
+            "`heads` and `tails` change places",
+        ),
     ],
 )
-def test_the_real_slip_is_named_where_a_stranger_edit_would_pass_too(check, slip, said):
-    answers = tomllib.loads(BLIND.read_text("utf-8"))["answers"]
-    (answer,) = (each for each in answers if each["slip"] == slip)
-    verdict, _ = check(f"import uqcourse as uq\n{answer['source']}", COURSE[answer["task"]])
-    assert said in verdict.mistake.split("\n")[0]
+def test_the_real_slip_is_named_where_a_stranger_edit_would_pass_too(check, head, lines, said):
+    assert said in course_check(check, head, *lines).split("\n")[0]
+
+
+def test_a_misplaced_else_is_the_line_that_is_shown(check):
+    source = """def answer(rows, scale):
+    for row in rows:
+        if row[0] > 0:
+            return scale * row[1]
+        else:
+            return scale
+"""
+    first = replace(TASK, reference=lambda r, s: s * next((row[1] for row in r if row[0] > 0), 1))
+    assert "line 5 of `answer`: `else:`" in check(source, first)[0].mistake
+
+
+def test_a_loop_that_stops_at_a_zero_is_refused():
+    def stopping(probs):
+        return np.exp([-sum(p * np.log(p) for p in takewhile(bool, row)) for row in probs])
+
+    assert mark(COURSE["effective_classes"], stopping, 0, explains=False).status == "failed"
 
 
 TRAINING = """import torch
@@ -269,8 +345,8 @@ def answer(logits, labels):
 @pytest.mark.parametrize(
     ("right", "wrong", "said"),
     [
-        ("        optimiser.zero_grad()\n", "", "never cleared"),
-        ("logits * scale", "F.softmax(logits * scale, dim=1)", "logits"),
+        ("        optimiser.zero_grad()\n", "", "cleared"),
+        ("logits * scale", "F.softmax(logits * scale, dim=1)", "softmax"),
     ],
 )
 def test_slips_in_a_training_loop_are_named(check, right, wrong, said, second_slip):

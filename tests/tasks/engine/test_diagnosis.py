@@ -42,12 +42,12 @@ def after(reference, change):
 @pytest.mark.parametrize(
     ("reference", "answer", "words"),
     [
-        (*after(mean_surprise, lambda x: 100 * x), "not a percentage"),
+        (*after(mean_surprise, lambda x: 100 * x), "a percentage"),
         (*after(mean_surprise, lambda x: -x), "sign flipped"),
         (*after(squared_shares, lambda x: 1 - x), "complement"),
         (*after(surprises, lambda x: x + 1), "off by one"),
         (*after(surprises, lambda x: x[1:]), "off by one"),
-        (*after(surprises, lambda x: x / np.log(2)), "in bits"),
+        (*after(surprises, lambda x: x / np.log(2)), "not bits"),
         (*after(surprises, lambda x: x[:, None]), "extra axis"),
         (*after(surprises, lambda x: 2 * x), "is 2 times the right one"),
         (*after(squared_shares, np.transpose), "transpose"),
@@ -58,7 +58,7 @@ def after(reference, change):
         (mean_surprise, surprises, "still has to be averaged"),
         (surprises, lambda p, y: -np.log(p[:, y]), "`[:, labels]`"),
         (mean_surprise, lambda p, y: p.sum(2), "fewer axes"),
-        (mean_surprise, lambda p, y: surprises(p, y)[y > 9].mean(), "a mean of no rows"),
+        (mean_surprise, lambda p, y: surprises(p, y)[y > 9].mean(), "a mean of no values"),
     ],
 )
 def test_a_general_slip_is_named(reference, answer, words):
@@ -75,14 +75,15 @@ def test_a_known_mistake_is_not_named_for_an_error_that_it_only_shares_the_type_
     assert "too far" not in mark(known, lambda p, y: p[0, 0, 0], 0).mistake
 
 
-def test_a_known_mistake_must_give_every_wrong_result():
+def test_a_known_mistake_must_give_every_result():
     def top(probs, labels):
         return -np.log(probs.max(axis=1)).mean()
 
     known = replace(task(mean_surprise), mistakes=(Mistake(top, "Use the true class."),))
     assert mark(known, lambda p, y: top(p, y) + (len(y) == 40), 0).mistake == ""
     partly = mark(known, lambda p, y: (top if len(y) > 3 else mean_surprise)(p, y), 0)
-    assert partly.mistake == "Use the true class."
+    assert partly.mistake == ""
+    assert mark(known, lambda p, y: top(p, y), 0).mistake == "Use the true class."
 
 
 @pytest.mark.parametrize("reference", [surprises, mean_surprise, squared_shares, lead_and_count])
@@ -93,6 +94,7 @@ def test_results_that_no_slip_explains_get_no_diagnosis(reference):
         lambda x: np.zeros(np.shape(x)),
         lambda x: np.full(np.shape(x), np.nan),
         lambda x: np.cos(x),
+        lambda x: 1e-17 * rng.normal(size=np.shape(x)),
     ]
     for change in changes:
         for seed in range(3):

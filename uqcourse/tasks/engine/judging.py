@@ -11,8 +11,8 @@ from uqcourse.tasks.engine.calling import Outcome, call, call_all
 from uqcourse.tasks.engine.comparing import FORM_ERRORS, WRONG_FORM, fault_in, is_right
 from uqcourse.tasks.engine.credit import Case, MarkedCase, Scoring
 from uqcourse.tasks.engine.definition import Status, Task
-from uqcourse.tasks.engine.diagnosis import Caller, Failure, from_code, from_results, meaning_of
-from uqcourse.tasks.engine.diagnosis.code import sources_of
+from uqcourse.tasks.engine.diagnosis import from_code, from_results, meaning_of
+from uqcourse.tasks.engine.diagnosis.code import Caller, Failure, sources_of
 from uqcourse.tasks.engine.showing import checklist, failure, ladder
 
 Explain = Callable[[Failure], str] | None

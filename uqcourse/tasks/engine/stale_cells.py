@@ -9,25 +9,11 @@ import inspect
 import re
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any
 
 from uqcourse.tasks.engine.calling import MAX_LINE_CHARACTERS
 
 DEFINITION = re.compile(r"^([ \t]*)(?:def|class)\s+(\w+)|^(\w+)\s*=\s*lambda\b", re.MULTILINE)
-
-
-class Origin(NamedTuple):
-    """What a name holds, and the cell that defined it."""
-
-    value: object
-    cell_id: str | None  # some front ends send none
-
-
-class Leftover(NamedTuple):
-    """A name whose cell has failed, or no longer defines it."""
-
-    value: object  # what the name held when its cell went wrong; None if nothing
-    reason: str
 
 
 class CellWatcher:
@@ -35,16 +21,18 @@ class CellWatcher:
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
-        self._origins: dict[str, Origin] = {}
-        self._leftovers: dict[str, Leftover] = {}
+        self._values: dict[str, object] = {}  # of the names that can be called
+        self._cells: dict[str, str | None] = {}  # which defined each; some front ends send no id
+        # What a name held when its cell failed or stopped defining it, and what to say about that.
+        self._leftovers: dict[str, tuple[object, str]] = {}
         self._record_new_definitions(cell_id=None)
 
     def why_stale(self, name: str) -> str | None:
         """What is wrong with the cell of `name`, or of a function that it uses."""
         for used in self._names_behind(name):
-            leftover = self._leftovers.get(used)
-            if leftover and leftover.value is self._namespace.get(used):
-                return leftover.reason
+            value, reason = self._leftovers.get(used, (None, None))
+            if reason and value is self._namespace.get(used):
+                return reason
         return None
 
     def after_cell(self, result: Any) -> None:
@@ -57,25 +45,20 @@ class CellWatcher:
             parsed = result.error_before_exec is None
             expected |= _names_defined_in(result.info.raw_cell, parsed)
         for name in expected - self._record_new_definitions(cell_id):
-            self._leftovers[name] = Leftover(self._namespace.get(name), _reason(name, error))
+            self._leftovers[name] = self._namespace.get(name), _reason(name, error)
 
     def _defined_by(self, cell_id: str | None) -> set[str]:
         """The names that still hold what this cell gave them on an earlier run."""
-        return {
-            name
-            for name, origin in self._origins.items()
-            if cell_id and origin.cell_id == cell_id and origin.value is self._namespace.get(name)
-        }
+        own = (name for name, cell in self._cells.items() if cell_id and cell == cell_id)
+        return {name for name in own if self._values[name] is self._namespace.get(name)}
 
     def _record_new_definitions(self, cell_id: str | None) -> set[str]:
-        new = {
-            name: Origin(value, cell_id if self._is_written_here(name, value) else None)
-            for name, value in self._namespace.items()
-            if callable(value)
-            and (name not in self._origins or self._origins[name].value is not value)
-        }
-        self._origins |= new
-        return set(new)
+        names = self._namespace.items()
+        new = {name for name, now in names if callable(now) and self._values.get(name) is not now}
+        for name in new:
+            self._values[name] = value = self._namespace[name]
+            self._cells[name] = cell_id if self._is_written_here(name, value) else None
+        return new
 
     def _is_written_here(self, name: str, value: object) -> bool:
         """Not an import or an alias, which give the very same object each time that they run."""

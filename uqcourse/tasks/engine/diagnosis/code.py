@@ -1,4 +1,4 @@
-"""What the learner's own code shows: one small edit that makes it pass, or else facts about it."""
+"""What the learner's own code shows: small edits that make it pass, or else facts about it."""
 
 import ast
 import inspect
@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from functools import partial
+from functools import cache, partial
 from itertools import islice, product, starmap, takewhile
+from os.path import commonprefix
 from timeit import timeit
 from tokenize import TokenError
 from types import FunctionType
@@ -21,22 +22,45 @@ import numpy as np
 from uqcourse.tasks.engine.calling import Outcome, TimeUp, call, plain
 from uqcourse.tasks.engine.comparing import is_right, same
 from uqcourse.tasks.engine.credit import Case
-from uqcourse.tasks.engine.definition import Task
-from uqcourse.tasks.engine.diagnosis.edits import TABLES, Editor
+from uqcourse.tasks.engine.definition import Mistake, Task
+from uqcourse.tasks.engine.diagnosis.edits import TABLES, Edit, Editor, Rule
 from uqcourse.tasks.engine.diagnosis.isolating import limited
 
-MIN_EDIT_SECONDS = 0.03  # an edit gets this long, and ten times as long as the function took
-FRESH_SEEDS, MAX_FRESH_SECONDS = range(1001, 1005), 0.15
-MAX_QUOTED_CHARACTERS = 60
-PASSES = "With one small change there, your function passes."
+Caller = Callable[[Callable[..., Any], Case], Outcome]
+MIN_EDIT_SECONDS = 0.02  # an edit gets this long, and five times as long as the function took
+FRESH_SEEDS, MAX_FRESH_SECONDS = range(1001, 1005), 0.1
+MAX_QUOTED_CHARACTERS, MAX_EDITS = 60, 4
+
+
+class Failure(NamedTuple):
+    """What a wrong answer did on each of a task's cases."""
+
+    task: Task
+    cases: Sequence[Case]
+    outcomes: Sequence[Outcome]
+    expected: list[Any]  # empty for a task that is scored by tiers
+    failing: list[int]  # the first is the one that the learner is shown
+    caller: Caller
+
+    def agrees(self, mistake: Mistake, index: int) -> bool:
+        """Whether a known mistake does the same as the answer on one case."""
+        theirs, known = self.outcomes[index], self.caller(mistake.wrong, self.cases[index])
+        if theirs.kind == known.kind == "error":  # many slips raise on every input
+            is_selective = any(outcome.kind == "value" for outcome in self.outcomes)
+            is_same = theirs.detail.split("\n")[0] == known.detail.split("\n")[0]
+            return is_same or (is_selective and theirs.is_data_error and known.is_data_error)
+        return theirs.kind == known.kind and same(theirs.value, known.value, self.task.tolerance)
 
 
 class Finding(NamedTuple):
     """Something that is true of the learner's code."""
 
     text: str
-    is_edit: bool = False
-    is_typo: bool = False  # a slip of Python, which a known mistake would only match by chance
+    stage: str = ""  # of the edit, in edits.toml; empty for a fact
+    is_typo: bool = False
+
+
+FINISHED = Finding("")  # the last finding, unless the time ran out
 
 
 class Source(NamedTuple):
@@ -49,8 +73,17 @@ class Source(NamedTuple):
 
     def quoted(self, line: int) -> str:
         """The learner's own line that a line of `tidy` came from."""
-        number = self.line_numbers[max(at for at in self.line_numbers if at <= line)]
+        number = self.line_numbers[min(at for at in self.line_numbers if at >= line)]
+        if self.tidy.split("\n")[line].strip() == "else:":  # which is not a statement
+            number = max(n for n in range(number + 1) if "else" in self.written[n])
         return f"    line {number + 1} of `{self.name}`: `{self.written[number].strip()}`"
+
+    def described(self, edit: Edit, rule: Rule) -> str:
+        """The kind of change that passes, and where it is. The fix itself is left unsaid."""
+        words = f"{rule.get('because', '')} Your function passes if {rule['says']}.".strip()
+        old = textwrap.shorten(edit.old, MAX_QUOTED_CHARACTERS, placeholder=" ...")
+        lines = map(self.quoted, edit.changed)
+        return "\n".join([words.replace("?.", "?").replace("{x}", old), *lines])
 
 
 def sources_of(function: Any) -> list[Source]:
@@ -79,27 +112,43 @@ def _source(tree: ast.FunctionDef, written: str) -> Source:
 
 
 class Inspection(NamedTuple):
-    """Runs the learner's function again, and edited copies of it. Run it only in isolation."""
+    """Runs the learner's function again, and edited copies of it. Isolate `findings`."""
 
     function: Any
     sources: Sequence[Source]
-    task: Task
-    cases: Sequence[Case]
-    expected: Sequence[Any]
-    failing: int  # the index of a case
-    is_thorough: bool  # whether to try the loose rules too
+    failure: Failure
+    stages: Sequence[str]  # of edits.toml
 
     def findings(self) -> Iterator[Finding]:
-        """Yields any fact that it finds, and then an edit that passes, if there is one."""
-        before = self._lasting_values()
-        first, second = (call(self.function, self.cases[self.failing]) for _ in range(2))
+        """Yields any fact that it finds, and then the edits that pass."""
+        before, case = self._lasting_values(), self.failure.cases[self.failure.failing[0]]
+        first, second = (call(self.function, case) for _ in range(2))
         if first.kind != second.kind or not same(first.value, second.value, 1e-9):
             changed = [name for name, now in self._lasting_values().items() if now != before[name]]
-            cause = f"`{changed[0]}` keeps what earlier calls put in it." if changed else ""
-            yield Finding(f"Your function gives another result each time on one input. {cause}")
+            cause = f" `{changed[0]}` keeps what earlier calls put in it." if changed else ""
+            yield Finding(f"Your function gives different results for the same input.{cause}")
             if changed:
                 return
-        yield from islice(self._passing_edits(), 1)
+        yield from islice(self._passing_edits(), MAX_EDITS)
+        yield FINISHED
+
+    def facts(self) -> Iterator[str]:
+        """What can be read from the code without running it."""
+        everything = "\n".join(source.tidy for source in self.sources)
+        for fact, source in product(TABLES["fact"], self.sources):
+            match = re.search(fact["text"], source.tidy, re.MULTILINE)
+            if match and not ("unless" in fact and re.search(fact["unless"], everything)):
+                line = source.tidy.count("\n", 0, match.end())
+                yield f"{fact['says']}\n{source.quoted(line)}"
+        task, cases, _, expected, (first, *_), _ = self.failure
+        function: Any = ast.parse(self.sources[0].tidy).body[0]
+        used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+        for at, argument in enumerate(function.args.args):
+            without = (*cases[first][:at], None, *cases[first][at + 1 :])
+            if argument.arg not in used and not _is_right(
+                task, task.reference, without, expected[first]
+            ):
+                yield f"Your function never uses its argument `{argument.arg}`."
 
     def _lasting_values(self) -> dict[str, bytes]:
         """The values that outlast a call: default arguments, and the globals that it names."""
@@ -110,42 +159,56 @@ class Inspection(NamedTuple):
         return {name: pickle.dumps(v) for name, v in values.items() if isinstance(v, kinds)}
 
     def _passing_edits(self) -> Iterator[Finding]:
-        seconds = [timeit(partial(call, self.function, case), number=1) for case in self.cases]
-        seconds[self.failing] /= 4
+        passes, editors = self._tester(), [(each, Editor(each.tidy)) for each in self.sources]
+        if passes(self.sources[0].name, self.sources[0].tidy):  # this source is not what ran
+            return
+        told: set[object] = set()
+        for stage in self.stages:
+            for rule, (source, editor) in product(TABLES[stage], editors):
+                if told and stage == "wide":
+                    return
+                for edit in editor.edits(rule):
+                    text, line = "\n".join(edit.lines), (source.name, edit.changed[-1])
+                    # On one line, a rival must be another kind of change, at another place.
+                    place = commonprefix([text, source.tidy])  # noqa: RUF071
+                    marks = {(line, rule["says"]), (line, place)} if stage == "changing" else {line}
+                    if not told & {text, *marks} and passes(source.name, text):
+                        told |= {text, line, *marks}
+                        yield Finding(source.described(edit, rule), stage, "typo" in rule)
+                if told and stage == "evident":
+                    return
+
+    def _tester(self) -> Callable[[str, str], bool]:
+        """Tells whether the answer passes, given the name and the new text of one function."""
+        task, cases, _, expected, failing, _ = self.failure
+        calls = (partial(call, self.function, case) for case in cases)
+        seconds = np.array([timeit(each, number=1, timer=time.thread_time) for each in calls])
+        limit = MIN_EDIT_SECONDS + 5 * seconds.sum()
+        seconds[failing] /= 4
         # Most edits fail on any input, so the quickest inputs come first.
-        tests = [(self.cases[i], self.expected[i]) for i in np.argsort(seconds)]
-        limit = MIN_EDIT_SECONDS + 10 * sum(seconds)
+        tests = [(cases[i], expected[i]) for i in np.argsort(seconds, kind="stable")]
         compiled = {each.name: compile(each.tidy, "<edit>", "exec") for each in self.sources}
 
+        @cache
         def passes(name: str, text: str) -> bool:
             scope: dict[str, Any] = self.function.__globals__ | {"np": np, "deepcopy": deepcopy}
             with suppress(Exception, TimeUp):
                 for code in (compiled | {name: compile(text, "<edit>", "exec")}).values():
                     exec(code, scope)
-                test = partial(_is_right, self.task, scope[self.sources[0].name])
+                test = partial(_is_right, task, scope[self.sources[0].name])
                 if limited(limit, lambda: all(starmap(test, tests))):
-                    return all(starmap(test, self._fresh_tests()))
+                    return all(starmap(test, _fresh_tests(task)))
             return False
 
-        if passes(self.sources[0].name, self.sources[0].tidy):  # this source is not what ran
-            return
-        editors, tried = [(each, Editor(each.tidy)) for each in self.sources], set()
-        rules = [rule for rule in TABLES["rule"] if self.is_thorough or not rule.get("loose")]
-        for rule, (source, editor) in product(rules, editors):
-            for edit in editor.edits(rule):
-                text = "\n".join(edit.lines)
-                if text not in tried and passes(source.name, text):
-                    old = textwrap.shorten(edit.old, MAX_QUOTED_CHARACTERS, placeholder=" ...")
-                    lines = [rule["say"].replace("{x}", old), source.quoted(edit.line), PASSES]
-                    yield Finding("\n".join(lines), True, rule.get("typo", False))
-                tried.add(text)
+        return passes
 
-    def _fresh_tests(self) -> Iterator[tuple[Case, Any]]:
-        """Other draws, since one of thousands of edits can pass a few inputs by luck."""
-        cases = (case for seed in FRESH_SEEDS for case in self.task.cases(seed))
-        end = time.thread_time() + MAX_FRESH_SECONDS
-        for case in takewhile(lambda _: time.thread_time() < end, cases):
-            yield case, call(self.task.reference, case).value
+
+def _fresh_tests(task: Task) -> Iterator[tuple[Case, Any]]:
+    """Other draws, since one of thousands of edits can pass a few inputs by luck."""
+    cases = (case for seed in FRESH_SEEDS for case in task.cases(seed))
+    end = time.thread_time() + MAX_FRESH_SECONDS
+    for case in takewhile(lambda _: time.thread_time() < end, cases):
+        yield case, call(task.reference, case).value
 
 
 def _is_right(task: Task, edited: Callable[..., Any], case: Case, expected: Any) -> bool:
@@ -155,19 +218,3 @@ def _is_right(task: Task, edited: Callable[..., Any], case: Case, expected: Any)
     except (Exception, SystemExit) as error:
         outcome = Outcome("error", type(error).__name__)
     return is_right(task, case, outcome, expected)
-
-
-def facts_in(sources: Sequence[Source], is_needed: Callable[[int], bool]) -> Iterator[str]:
-    """What can be read from the code without running it. `is_needed` takes an argument's place."""
-    everything = "\n".join(source.tidy for source in sources)
-    for fact, source in product(TABLES["fact"], sources):
-        match = re.search(fact["text"], source.tidy, re.MULTILINE)
-        if match and not re.search(fact["unless"], everything):
-            line = source.tidy.count("\n", 0, match.end())
-            yield f"{fact['say']}\n{source.quoted(line)}"
-    for source in sources[:1]:
-        function: Any = ast.parse(source.tidy).body[0]
-        read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
-        for position, argument in enumerate(function.args.args):
-            if argument.arg not in read and is_needed(position):
-                yield f"Your function never uses its argument `{argument.arg}`."

@@ -6,7 +6,7 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,15 +15,15 @@ Lines = list[str]
 Span = tuple[int, int, int]  # a line, and two columns
 TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 INDENT = "    "
-LIBRARIES = {"np", "uq", "math", "torch", "nn", "F", "scipy", "np.linalg"}  # not values to edit
+LIBRARIES = {"np", "uq", "math", "torch", "nn", "F", "scipy", "np.linalg", "bayes"}  # not edited
 
 
 class Edit(NamedTuple):
     """One changed version of a function."""
 
     lines: Lines
-    line: int  # where the change is, counted from 0
-    old: str  # the text that was replaced
+    changed: list[int]  # which of the old lines, counted from 0
+    old: str = ""  # the text that was replaced
 
 
 class Editor:
@@ -35,27 +35,30 @@ class Editor:
         self._arguments = [node.arg for node in nodes if isinstance(node, ast.arg)]
         stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         self._names = list(dict.fromkeys(self._arguments + stored))
-        self._expressions = list(self._kinds())
+        self._expressions = [(kind, *_parts(node)) for node, kind in self._kinds()]
 
     def edits(self, rule: Rule) -> Iterator[Edit]:
         """Every edit that one rule makes. Some of them are not valid Python."""
+        if not re.search(rule.get("needs", ""), "\n".join(self.lines)):
+            return
         if "lines" in rule:
-            edits = getattr(self, f"_{rule['lines']}")()
-            yield from (e for e in edits if re.search(rule.get("only", ""), self.lines[e.line]))
+            edits, only = getattr(self, f"_{rule['lines']}")(), rule.get("only", "")
+            yield from (edit for edit in edits if re.search(only, self.lines[edit.changed[0]]))
             return
         places: dict[tuple[str, str], list[Span]] = defaultdict(list)
         for span, new in self._in_text(rule) if "text" in rule else self._in_nodes(rule):
             old = self.lines[span[0]][span[1] : span[2]]
             places[old, new].append(span)
             yield self._replaced([span], new)
-        for (_, new), spans in places.items():  # the same slip may be made in several places
-            yield self._replaced(spans, new)
+        # The same slip may be made in several places.
+        yield from (self._replaced(spans, new) for (_, new), spans in places.items() if spans[1:])
 
     def _replaced(self, spans: list[Span], new: str) -> Edit:
         lines = list(self.lines)
         for line, start, end in sorted(spans, reverse=True):
             lines[line] = lines[line][:start] + new + lines[line][end:]
-        return Edit(lines, line, self.lines[line][start:end].strip(" ,"))
+        changed = sorted({span[0] for span in spans})
+        return Edit(lines, changed, self.lines[line][start:end].strip(" ,"))
 
     def _filled(self, rule: Rule) -> Iterator[str]:
         for template in rule["put"]:
@@ -69,7 +72,7 @@ class Editor:
                 yield (line, *match.span()), match.expand(template)
 
     def _in_nodes(self, rule: Rule) -> Iterator[tuple[Span, str]]:
-        chosen = [_parts(node) for node, kind in self._expressions if re.search(rule["node"], kind)]
+        chosen = [rest for kind, *rest in self._expressions if re.search(rule["node"], kind)]
         for template, (span, parts, named) in product(self._filled(rule), chosen):
             with suppress(IndexError, KeyError):  # the expression has no such part
                 yield span, f"({template.format(*parts, **named)})"
@@ -86,7 +89,7 @@ class Editor:
 
     def _detail(self, node: ast.expr) -> str:
         match node:
-            case ast.Name(name) if name not in self._names:
+            case ast.Name(name) if name not in [*self._names, "int", "float", "bool"]:
                 return "outside"
             case ast.Name(name) if name in self._arguments:
                 return "argument"
@@ -100,30 +103,44 @@ class Editor:
                 return name
         return type(getattr(node, "op", getattr(node, "value", None))).__name__
 
-    def _blocks(self) -> Iterator[tuple[int, int]]:
-        """The first line of each statement in the function's body, and the line after its last."""
-        statements = [node for node in ast.walk(self._tree) if isinstance(node, ast.stmt)][1:]
-        return ((node.lineno - 1, node.end_lineno or 0) for node in statements)
-
     def _indent(self) -> Iterator[Edit]:
-        for size, (start, _), steps in product(range(1, 12), self._blocks(), (-1, 1, -2, 2)):
-            shifted = _shifted(self.lines[start : start + size], steps)
-            yield Edit(self.lines[:start] + shifted + self.lines[start + size :], start, "")
-
-    def _delete(self) -> Iterator[Edit]:
-        for start, end in self._blocks():
-            yield Edit(self.lines[:start] + self.lines[end:], start, "")
+        lines = self.lines
+        for size, start, steps in product(range(1, 12), range(1, len(lines)), (-1, 1, -2, 2)):
+            shifted = _shifted(lines[start : start + size], steps)
+            if not lines[start - 1].endswith(":") and _depth(shifted[0]) <= _depth(
+                lines[start - 1]
+            ):
+                yield Edit(lines[:start] + shifted + lines[start + size :], [start])
 
     def _move(self) -> Iterator[Edit]:
-        for (start, end), steps in product(self._blocks(), (0, -1, 1, -2)):
-            block = _shifted(self.lines[start:end], steps)
-            rest = self.lines[:start] + self.lines[end:]
-            for at in range(1, len(rest) + 1):
-                yield Edit(rest[:at] + block + rest[at:], start, "")
+        for start, steps in product(range(1, len(self.lines)), (0, -1, 1, -2)):
+            moved, rest = _shifted([self.lines[start]], steps), list(self.lines)
+            del rest[start]
+            for at, above in enumerate(rest, 1):
+                if _depth(moved[0]) <= _depth(above) + above.endswith(":"):
+                    yield Edit(rest[:at] + moved + rest[at:], [start])
+
+    def _rename(self) -> Iterator[Edit]:
+        """Gives a variable a new name, from a line that assigns it to some later line."""
+        for start, end in combinations(range(1, len(self.lines) + 1), 2):
+            match = re.match(r"( +(?:for )?)(\w+)( = .*| in .*)", self.lines[start])
+            if match and re.search(
+                word := rf"(?<![\w.]){match[2]}\b", " ".join(self.lines[:start])
+            ):
+                later = [re.sub(word, "_new", line) for line in self.lines[start + 1 : end]]
+                first = f"{match[1]}_new{match[3]}"
+                yield Edit([*self.lines[:start], first, *later, *self.lines[end:]], [start])
+
+    def _swap(self) -> Iterator[Edit]:
+        for (a, b), (line, text) in product(combinations(self._names, 2), enumerate(self.lines)):
+            words = re.split(r"\b", text)
+            if line and a in words and b in words:
+                new = "".join({a: b, b: a}.get(word, word) for word in words)
+                yield self._replaced([(line, 0, len(text))], new)._replace(old=f"{a}` and `{b}")
 
     def _brackets(self) -> Iterator[Edit]:
         """Adds a pair, takes one away, or moves one bracket to the edge of another expression."""
-        spans = [_span(node) for node, _ in self._expressions]
+        spans = [span for _, span, _, _ in self._expressions]
         for line, text in enumerate(self.lines):
             starts, ends = ({span[side] for span in spans if span[0] == line} for side in (1, 2))
             opening = [match.start() for match in re.finditer(r"\(", text)]
@@ -138,8 +155,8 @@ class Editor:
                 yield self._replaced([(line, 0, len(text))], new)
 
 
-def _span(node: ast.expr) -> Span:
-    return node.lineno - 1, node.col_offset, node.end_col_offset or 0
+def _depth(line: str) -> int:
+    return (len(line) - len(line.lstrip())) // len(INDENT)
 
 
 def _shifted(lines: Lines, steps: int) -> Lines:
@@ -160,4 +177,5 @@ def _parts(node: ast.expr) -> tuple[Span, list[str], dict[str, str]]:
             named["swapped"] = ast.unparse(ast.Call(function, [*others, second, first], keywords))
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         named["owner"] = ast.unparse(node.func.value)
-    return _span(node), [f"({child})" for child in children], named
+    span = node.lineno - 1, node.col_offset, node.end_col_offset or 0
+    return span, [f"({child})" for child in children], named

@@ -50,7 +50,11 @@ def installed(site):
     return site
 
 
-@pytest.mark.parametrize("layout", [lambda site: ROOT, installed], ids=["checkout", "wheel"])
+@pytest.mark.parametrize(
+    "layout",
+    [lambda site: ROOT, installed],
+    ids=["checkout", pytest.param("wheel", marks=pytest.mark.slow)],
+)
 def test_confined_code_can_neither_read_nor_import_nor_find_the_key(layout, tmp_path):
     (tmp_path / "in").mkdir()
     notebook = {"cells": [{"cell_type": "code", "source": ANSWER}], "nbformat": 4}

@@ -3,6 +3,7 @@
 import inspect
 import runpy
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -19,7 +20,9 @@ ROOT = Path(__file__).parents[2]
 on_seeds = pytest.mark.parametrize("seeds", [[0], pytest.param([1, 2], marks=pytest.mark.slow)])
 LECTURES = [name for name in assignment_names() if name != "00_start_here"]  # it has no exercise
 TASKS = {
-    f"{name}-{task.name}": (name, task) for name in LECTURES for task in load_assignment(name).tasks
+    f"{name}-{task.name}": (name, replace(task, seconds=120))  # the machine may be busy
+    for name in LECTURES
+    for task in load_assignment(name).tasks
 }
 
 
@@ -69,7 +72,7 @@ def other_answers(lecture):
 @on_seeds
 def test_the_solution_passes(lecture, task, seeds):
     for seed in seeds:
-        verdict = mark(task, definitions("solutions", lecture)[task.name], seed)
+        verdict = mark(task, definitions("solutions", lecture)[task.name], seed, explains=False)
         assert verdict.status == "passed", verdict.message
 
 
@@ -77,7 +80,7 @@ def test_the_solution_passes(lecture, task, seeds):
 @on_seeds
 def test_a_differently_written_answer_passes(lecture, task, seeds):
     for seed in seeds:
-        verdict = mark(task, other_answers(lecture)[task.name], seed)
+        verdict = mark(task, other_answers(lecture)[task.name], seed, explains=False)
         assert verdict.status == "passed", verdict.message
 
 

@@ -76,7 +76,8 @@ def test_the_line_is_shown_and_the_slip_is_named_but_not_the_fix(check, right, w
     source = RIGHT.replace(right, wrong)
     verdict, _ = check(f"SCALE = 2.0\n{source}")
     assert (verdict.status, verdict.points(1)) == ("failed", 0)
-    first, second = verdict.message.split("\n")[:2]
+    said = verdict.mistake.split("\n")
+    first, second = said[1:3] if said[0].startswith("Several") else said
     assert slip in first
     assert second == f"    line {line} of `answer`: `{source.splitlines()[line - 1].strip()}`"
 

@@ -95,7 +95,7 @@ def test_feedback_says_which_groups_were_met_and_names_the_mistake():
         (lambda x: x[:7], 0, "not the form"),
         (lambda x: "good", 0, "not the form"),
         (lambda x: x[999], 0, "IndexError"),
-        (lambda x: None, 0, "`return` missing"),
+        (lambda x: None, 0, "end in a `return`"),
     ],
 )
 def test_tiers_are_climbed_in_order(answer, points, words):

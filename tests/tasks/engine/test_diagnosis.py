@@ -56,7 +56,7 @@ def after(reference, change):
         (*after(lead_and_count, lambda x: (x[0], x[1] - 1)), "Only your second value"),
         (mean_surprise, lambda p, y: surprises(p, y).sum(), "a sum where a mean"),
         (mean_surprise, surprises, "still has to be averaged"),
-        (surprises, lambda p, y: -np.log(p[:, y]), "`[:, labels]`"),
+        (surprises, lambda p, y: -np.log(p[:, y]), "on its diagonal"),
         (mean_surprise, lambda p, y: p.sum(2), "fewer axes"),
         (mean_surprise, lambda p, y: surprises(p, y)[y > 9].mean(), "a mean of no values"),
     ],

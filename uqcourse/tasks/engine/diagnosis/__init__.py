@@ -40,12 +40,11 @@ def from_code(function: Any, deadline: float, failure: Failure) -> str:
     inspection, observed = Inspection(function, sources, failure, stages), known or general
     findings = isolated(inspection.findings, (deadline - time.monotonic()) / (2 if known else 1))
     edits = [finding for finding in findings if finding.stage]
-    if len(edits) == 1 and (edits[0].is_typo or not observed):
-        return str(edits[0].text)
+    if 0 < len(edits) <= MAX_RIVALS and (edits[0].is_typo or not observed):
+        return "\n".join([SEVERAL] * (len(edits) > 1) + [edit.text for edit in edits])
+    # Beside a known mistake, a line is worth showing only if it is the one place to change.
     if len(edits) == 1 and edits[0].stage != "adding" and FINISHED in findings:
         return f"{observed}\n{edits[0].text}"
-    if 1 < len(edits) <= MAX_RIVALS and not observed:
-        return "\n".join([SEVERAL, *(edit.text for edit in edits)])
     facts = [*(finding.text for finding in findings if not finding.stage), *inspection.facts()]
     meaning = meaning_of(failure.outcomes[first], expected[first])
     return "\n".join(filter(None, [*facts, observed or meaning]))

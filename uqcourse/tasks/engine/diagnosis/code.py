@@ -168,12 +168,13 @@ class Inspection(NamedTuple):
                 if told and stage == "wide":
                     return
                 for edit in editor.edits(rule):
-                    text, line = "\n".join(edit.lines), (source.name, edit.changed[-1])
+                    text, lines = "\n".join(edit.lines), {(source.name, n) for n in edit.changed}
                     # On one line, a rival must be another kind of change, at another place.
                     place = commonprefix([text, source.tidy])  # noqa: RUF071
-                    marks = {(line, rule["says"]), (line, place)} if stage == "changing" else {line}
-                    if not told & {text, *marks} and passes(source.name, text):
-                        told |= {text, line, *marks}
+                    kinds = {*product(lines, [rule["says"], place])}
+                    marks = {text, *(kinds if stage == "changing" else lines)}
+                    if not told & marks and passes(source.name, text):
+                        told |= {text, *lines, *kinds}
                         yield Finding(source.described(edit, rule), stage, "typo" in rule)
                 if told and stage == "evident":
                     return

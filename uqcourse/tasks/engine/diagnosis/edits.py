@@ -35,7 +35,7 @@ class Editor:
         self._arguments = [node.arg for node in nodes if isinstance(node, ast.arg)]
         stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         self._names = list(dict.fromkeys(self._arguments + stored))
-        self._expressions = [(kind, *_parts(node)) for node, kind in self._kinds()]
+        self._expressions = [(kind, _parts(node)) for node, kind in self._kinds()]
 
     def edits(self, rule: Rule) -> Iterator[Edit]:
         """Every edit that one rule makes. Some of them are not valid Python."""
@@ -72,7 +72,7 @@ class Editor:
                 yield (line, *match.span()), match.expand(template)
 
     def _in_nodes(self, rule: Rule) -> Iterator[tuple[Span, str]]:
-        chosen = [rest for kind, *rest in self._expressions if re.search(rule["node"], kind)]
+        chosen = [parts for kind, parts in self._expressions if re.search(rule["node"], kind)]
         for template, (span, parts, named) in product(self._filled(rule), chosen):
             with suppress(IndexError, KeyError):  # the expression has no such part
                 yield span, f"({template.format(*parts, **named)})"
@@ -140,7 +140,7 @@ class Editor:
 
     def _brackets(self) -> Iterator[Edit]:
         """Adds a pair, takes one away, or moves one bracket to the edge of another expression."""
-        spans = [span for _, span, _, _ in self._expressions]
+        spans = [span for _, (span, _, _) in self._expressions]
         for line, text in enumerate(self.lines):
             starts, ends = ({span[side] for span in spans if span[0] == line} for side in (1, 2))
             opening = [match.start() for match in re.finditer(r"\(", text)]

@@ -52,8 +52,8 @@ def installed(site):
 
 @pytest.mark.parametrize(
     "layout",
-    [lambda site: ROOT, installed],
-    ids=["checkout", pytest.param("wheel", marks=pytest.mark.slow)],
+    [lambda site: ROOT, pytest.param(installed, marks=pytest.mark.slow)],
+    ids=["checkout", "wheel"],
 )
 def test_confined_code_can_neither_read_nor_import_nor_find_the_key(layout, tmp_path):
     (tmp_path / "in").mkdir()

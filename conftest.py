@@ -12,16 +12,23 @@ import pytest
 from uqcourse.tasks.engine.catalogue import load_assignments
 
 WITH_TORCH = [each for each in load_assignments() if "torch" in each.needs]
+# `make test` runs one exercise and its solution in a kernel. tests/tasks checks every task.
+QUICK = "03_calibration.ipynb"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test needs PyTorch if its id names a lecture that does, or one of that lecture's tasks."""
+    """Mark the notebooks that are slow, and the tests that need PyTorch.
+
+    A test needs PyTorch if its id names a lecture that does, or one of that lecture's tasks.
+    """
     names = [each.name for each in WITH_TORCH]
     names += [f"[{task.name}]" for each in WITH_TORCH for task in each.tasks]
     for item in items:
         if any(name in item.nodeid for name in names):
             item.add_marker("torch")
+        if item.nodeid.startswith(("exercises/", "solutions/")) and QUICK not in item.nodeid:
+            item.add_marker("slow")
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -77,7 +77,7 @@ def released_copy(request, tmp_path_factory):
     """A copy of the course that an earlier release made, with that release's own code."""
     parts = ["uqcourse", *PARTS]
     command = ["git", "-C", ROOT, "archive", "--format=zip", "-0", request.param, *parts]
-    if not (ROOT / ".git").exists():
+    if not (ROOT / ".git").exists() or not shutil.which("git"):
         pytest.skip("This copy of the project has no history.")
     folder = tmp_path_factory.mktemp("release")
     ZipFile(io.BytesIO(subprocess.check_output(command))).extractall(folder)

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.skipif(
 
 ROOT = Path(__file__).parents[1]
 # Like the real `venv`, it leaves a folder's Python in place unless it is told to clear the folder.
-PYTHON = """#!{executable} -S
+PYTHON = """#!/bin/sh
+"exec" "{executable}" "-S" "$0" "$@"
 import shutil, sys, types
 from pathlib import Path
 sys.version_info, sys.modules["pip"] = {version}, types.ModuleType("pip")

@@ -1,6 +1,7 @@
 """Grade a class: from what was downloaded to everything in the output folder."""
 
 import json
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -92,7 +93,7 @@ class Grading:
         self._store, self._options, self._seed = store, options, store.seed(options.seed)
         self._assignments = {each.name: each for each in known}
         self._source = seen_from(store.out, options.submissions or store.out)
-        self._grader = checksums(PACKAGE, PACKAGE.rglob("*.py"))
+        self._grader = [zlib.crc32(path.read_bytes()) for path in sorted(PACKAGE.rglob("*.py"))]
         self._answer_keys: dict[str, AnswerKey] = {}
         self._marked: set[str] = set()
         for assignment in named:

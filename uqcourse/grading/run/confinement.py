@@ -77,23 +77,24 @@ def access(private: Sequence[Path]) -> Access:
     courses = [package / "course" for package in copies]  # where a wheel puts the solutions
     # An upgraded checkout keeps the bytecode of the answer key, which was once in the package.
     stale = [PACKAGE / "tasks" / name for name in ("__pycache__", "open_steps")]
-    hidden = [path.resolve() for path in (*private, *courses, *stale) if path.exists()]
+    hidden = {path.resolve() for path in (*private, *courses, *stale) if path.exists()}
+    holders = {folder for path in hidden for folder in path.parents}
     libraries = [Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
     wanted = [PACKAGE, stdlib, *sites, *libraries, *map(Path, SYSTEM)]
     roots = {path.resolve() for path in wanted if path.exists()}
-    read = {str(path) for root in roots for path in _without(root, hidden)}
+    read = {str(path) for root in roots for path in _without(root, hidden, holders)}
     # Importing lists a folder before it reads from it.
     return sorted(read), [str(root) for root in roots if root.is_dir()]
 
 
-def _without(path: Path, hidden: Sequence[Path]) -> Iterator[Path]:
+def _without(path: Path, hidden: set[Path], holders: set[Path]) -> Iterator[Path]:
     """Landlock can only allow, so a folder that holds something hidden is allowed in pieces."""
-    if not any(secret.is_relative_to(path) for secret in hidden):
+    if path not in hidden and path not in holders:
         yield path
     elif path not in hidden:
         for entry in path.iterdir():
             if not entry.is_symlink():
-                yield from _without(entry, hidden)
+                yield from _without(entry, hidden, holders)
 
 
 def limit(megabytes: int, seconds: float) -> str:

@@ -174,7 +174,8 @@ def test_a_files_attributes_cannot_be_changed_by_the_newer_calls(kit, tmp_path):
 
 
 def readable(path, private=()):
-    return any(path.resolve().is_relative_to(root) for root in confinement.access(private)[0])
+    roots = [Path(root).resolve() for root in confinement.access(private)[0]]  # as Landlock does
+    return any(map(path.resolve().is_relative_to, roots))
 
 
 @confined
@@ -189,6 +190,7 @@ def test_a_wheels_solutions_and_private_files_among_packages_are_not_readable(
 ):
     names = ["uqcourse/metrics.py", "uqcourse/course/solutions/a.ipynb", "mine.py"]
     site = kit.lay(tmp_path / "site-packages", dict.fromkeys(names, ""))
+    (site / "shortcut").symlink_to(site / "uqcourse" / "course")
     monkeypatch.syspath_prepend(site)
     monkeypatch.setattr(confinement, "PACKAGE", site / "uqcourse")
     assert [readable(site / name, [site / "mine.py"]) for name in names] == [True, False, False]

@@ -150,6 +150,18 @@ def test_two_marks_for_one_item_stop_the_run(kit, out, again):
         again()
 
 
+def test_a_title_above_a_sheet_and_a_remark_beside_it_are_kept(kit, out, merge):
+    sheet = out / "marking.csv"
+    text = "Week 3\nstudent,item,mark\nb,why,{},See Ann\n"
+    kit.lay(out, {sheet.name: text.format(9)})
+    assert "marking.csv, row 3: the mark '9'" in merge(out, code=2)[1]
+    kit.lay(out, {sheet.name: text.format(2)})
+    assert merge(out)[0]["b"] == "7"
+    title, header, row, *_ = sheet.read_text("utf-8").splitlines()
+    assert (title, header[:30]) == ("Week 3", "student,item,mark,,assignment,")
+    assert row.startswith("b,why,2,See Ann,")
+
+
 def test_a_very_long_comment_is_read(kit, out, again):
     kit.type_in(out / "marking.csv", "b", mark="2", comment="x" * 140_000)
     assert again()[0]["b"]["total"] == "7"

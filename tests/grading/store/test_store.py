@@ -87,7 +87,8 @@ def test_the_seed_the_limits_and_the_grader_run_everyone_again_but_jobs_do_not(
     assert n_runs() == 3
     monkeypatch.setattr(classroom, "PACKAGE", kit.lay(out.with_name("package"), {"a/b.py": "1"}))
     assert n_runs() == 3
-    assert n_runs(settings=kit.SETTINGS._replace(statement_seconds=2)) == 3
+    slower = kit.SETTINGS._replace(statement_seconds=20)
+    assert n_runs(settings=slower) == n_runs(settings=slower._replace(megabytes=900)) == 3
 
 
 def test_an_interrupted_run_resumes(kit, out, again, runs, monkeypatch):

@@ -97,6 +97,7 @@ def test_another_maximum_is_refused(tmp_path, most):
 def test_another_maximum_is_scaled_on_request(tmp_path):
     data = MOODLE.format("").replace("10.00", "25.00").encode()
     assert b"Submitted,7.5," in fill(tmp_path, data, IN_MOODLE, scale=True)[0]
+    assert b"Submitted,3.74," in fill(tmp_path, data, IN_MOODLE, out_of=12.46)[0]
 
 
 @pytest.mark.parametrize("most", ["1,000.00", "1.000,00", "1 000,00", "1,000", "1000"])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from stored_tables import arrays_of
 
 DATA = Path(__file__).parents[1] / "uqcourse" / "data"
 WEATHER = ["temp", "humid", "wind_speed", "precip", "visib"]
@@ -29,16 +30,14 @@ def save_flights() -> None:
     order = ["time_hour", "minute", "origin", "carrier", "flight"]
     flights = read_table("flights.csv.zip").sort_values(order)
     table = pd.merge_asof(flights, read_weather(), on="time_hour", by="origin")
-    table["day"] = pd.to_datetime(table[["year", "month", "day"]]).dt.day_of_year
-
-    arrays = {name: table[name].to_numpy(np.int16) for name in ["day", "hour", "minute"]}
-    # Each column has few distinct values, so it is stored as those values and an index into them.
-    for name in ["carrier", "origin", "dest", "distance", *WEATHER, "dep_delay", "arr_delay"]:
-        column = np.array(table[name].tolist())
-        values, codes = np.unique(column, return_inverse=True)
-        arrays[f"{name}_values"] = values
-        arrays[name] = codes.astype(np.min_scalar_type(len(values)))
-    np.savez_compressed(DATA / "flights.npz", **arrays)
+    date = pd.to_datetime(table[["year", "month", "day"]]).astype("datetime64[s]")
+    table = table.assign(date=date, day=date.dt.day_of_year, weekday=date.dt.day_of_week)
+    table = table.assign(cancelled=table["dep_delay"].isna())
+    when = ["month", "day", "weekday", "hour", "minute"]
+    table = table.astype(dict.fromkeys([*when, "cancelled"], np.int64))
+    what = ["carrier", "origin", "dest", "distance"]
+    columns = ["date", *when, *what, *WEATHER, "dep_delay", "arr_delay", "cancelled"]
+    np.savez_compressed(DATA / "flights.npz", **arrays_of(table[columns]))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from stored_tables import arrays_of
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
 DATA = Path(__file__).parents[1] / "uqcourse" / "data"
@@ -100,13 +101,18 @@ def main() -> None:
         table = pd.concat([read_domain(archive, domain) for domain in DOMAINS], ignore_index=True)
     is_clear_review = (table["domain"] == "products") & (table["rating"].abs() >= 1)
     chat_rows = np.flatnonzero(is_clear_review)[:CHAT_ROWS]
-    votes = [np.bincount(np.add(each, 4), minlength=9) for each in table["votes"]]
+    logits = classify(table["text"].tolist()).astype(np.float64)
+    stored = table[["domain", "id"]].assign(
+        rating=table["votes"].map(np.mean),
+        negative=[np.sum(np.less(votes, 0)) for votes in table["votes"]],
+        neutral=[np.sum(np.equal(votes, 0)) for votes in table["votes"]],
+        positive=[np.sum(np.greater(votes, 0)) for votes in table["votes"]],
+        logit_negative=logits[:, 0],
+        logit_positive=logits[:, 1],
+    )
     np.savez_compressed(
         DATA / "sentiment.npz",
-        domain=np.array(table["domain"].tolist()),
-        id=np.array(table["id"].tolist()),
-        votes=np.array(votes, np.uint8),  # how many raters chose each of -4 to 4
-        logits=classify(table["text"].tolist()),
+        **arrays_of(stored),
         chat_rows=chat_rows,
         chat_logprobs=ask(table["text"][chat_rows].tolist()),
     )

@@ -160,20 +160,7 @@ def flights() -> "pd.DataFrame":
     - Outcomes: `cancelled` (0 or 1), and `dep_delay` and `arr_delay` in minutes. Both are NaN for
       a cancelled flight, and `arr_delay` for 1,175 others too.
     """
-    import pandas as pd  # slow to import, and only the tables need it
-
-    day, hour, minute = (_stored("flights", name).astype(int) for name in ("day", "hour", "minute"))
-    date = pd.DatetimeIndex(np.datetime64("2012-12-31") + day)
-    table = {"date": date, "month": date.month.astype(int), "day": day}
-    table |= {"weekday": date.day_of_week.astype(int), "hour": hour, "minute": minute}
-    for name in ("carrier", "origin", "dest"):
-        names = _stored("flights", f"{name}_values")
-        table[name] = pd.Categorical.from_codes(_stored("flights", name), names)
-    weather = ("temp", "humid", "wind_speed", "precip", "visib")
-    for name in ("distance", *weather, "dep_delay", "arr_delay"):
-        table[name] = _stored("flights", f"{name}_values")[_stored("flights", name)]
-    table["cancelled"] = np.isnan(table["dep_delay"]).astype(int)
-    return pd.DataFrame(table)
+    return _table("flights")
 
 
 def flight_features(flights: "pd.DataFrame") -> "pd.DataFrame":
@@ -202,21 +189,7 @@ def rated_sentences() -> "pd.DataFrame":
     - `logit_negative` and `logit_positive` are from DistilBERT, fine-tuned on film reviews. Those
       overlap the "film" rows.
     """
-    import pandas as pd
-
-    votes = _stored("sentiment", "votes").astype(int)
-    logits = _stored("sentiment", "logits").astype(np.float64)
-    table = {
-        "domain": _stored("sentiment", "domain"),
-        "id": _stored("sentiment", "id"),
-        "rating": votes @ np.arange(-4, 5) / votes.sum(axis=1),
-        "negative": votes[:, :4].sum(axis=1),
-        "neutral": votes[:, 4],
-        "positive": votes[:, 5:].sum(axis=1),
-        "logit_negative": logits[:, 0],
-        "logit_positive": logits[:, 1],
-    }
-    return pd.DataFrame(table)
+    return _table("sentiment").astype({"domain": str, "id": str})
 
 
 def chat_logprobs() -> tuple[Ints, Floats]:
@@ -249,6 +222,18 @@ def _split(split: str, seed: int) -> tuple[str, Ints, Ints]:
         dealt = np.concatenate([rng.permutation(group) for group in groups])
         part, rows = "held_out", dealt[1::2] if split == "test" else dealt[::2]
     return part, rows, _stored(f"fashion_{part}", "y")[rows].astype(np.intp)
+
+
+def _table(file: str) -> "pd.DataFrame":
+    """A table whose columns are stored as their distinct values, and an index into them."""
+    import pandas as pd  # slow to import, and only the tables need it
+
+    table = {}
+    for name in _stored(file, "columns").tolist():
+        values, codes = _stored(file, f"{name}_values"), _stored(file, name)
+        is_text = values.dtype.kind == "U"
+        table[name] = pd.Categorical.from_codes(codes, values) if is_text else values[codes]
+    return pd.DataFrame(table)
 
 
 @cache

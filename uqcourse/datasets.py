@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uqcourse._internal import checks
-from uqcourse._internal.blocks import by_row_blocks, row_blocks
+from uqcourse._internal.blocks import row_blocks
 from uqcourse._internal.checks import Floats, Ints, Seed
 from uqcourse.corruptions import STRENGTHS
 from uqcourse.probabilities import softmax
@@ -28,7 +28,11 @@ BRIGHTEST = np.float32(255)
 def draw_labels(probs: ArrayLike, seed: Seed = None) -> Ints:
     """One label for each (N, K) row, drawn from that row: labels on which `probs` is calibrated."""
     p = checks.probabilities(checks.floats(probs, "probs", {2: "(N, K)"}))
-    return _class_at(p, np.random.default_rng(seed).random((len(p), 1)))
+    draws, labels = np.random.default_rng(seed).random((len(p), 1)), np.empty(len(p), np.intp)
+    for rows in row_blocks(*p.shape):
+        cumulative = p[rows].cumsum(axis=1, dtype=np.float64)
+        labels[rows] = (cumulative <= draws[rows] * cumulative[:, -1:]).sum(axis=1)
+    return labels
 
 
 def simulated_logits(
@@ -200,12 +204,6 @@ def chat_logprobs() -> tuple[Ints, Floats]:
     """
     rows, logprobs = _stored("sentiment", "chat_rows"), _stored("sentiment", "chat_logprobs")
     return rows.astype(np.intp), logprobs.astype(np.float64)
-
-
-@by_row_blocks()
-def _class_at(p: Floats, draws: Floats) -> Ints:
-    cumulative = p.cumsum(axis=1, dtype=np.float64)
-    return np.asarray((cumulative <= draws * cumulative[:, -1:]).sum(axis=1))
 
 
 def _upper_moon(angles: Floats) -> Floats:

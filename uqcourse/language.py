@@ -8,6 +8,7 @@ import gzip
 import json
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
@@ -137,21 +138,17 @@ def confidence_scores(asked: Sequence[Question]) -> dict[str, Floats]:
     """Six scores of each greedy answer. Higher means surer, so the entropies are negated."""
     if not asked:
         raise ValueError("There are no questions to score.")
-    rows = [_scores(question) for question in asked]
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
-
-
-def _scores(question: Question) -> dict[str, float]:
-    greedy, texts = question.greedy, [sample.text for sample in question.samples]
-    groups = group(question, [greedy.text, *texts])[1:]  # the greedy answer's group is 0
-    return {
-        "sequence probability": np.exp(greedy.logprob),
-        "per-token probability": np.exp(greedy.logprob / greedy.n_tokens),
-        "agreement": float(np.mean(groups == 0)),
-        "entropy over strings": -sample_entropy(texts),
-        "entropy over meanings": -sample_entropy(groups),
-        "P(True)": question.p_true,
-    }
+    scores = defaultdict(list)
+    for question in asked:
+        greedy, texts = question.greedy, [sample.text for sample in question.samples]
+        groups = group(question, [greedy.text, *texts])[1:]  # the greedy answer's group is 0
+        scores["sequence probability"].append(np.exp(greedy.logprob))
+        scores["per-token probability"].append(np.exp(greedy.logprob / greedy.n_tokens))
+        scores["agreement"].append(np.mean(groups == 0))
+        scores["entropy over strings"].append(-sample_entropy(texts))
+        scores["entropy over meanings"].append(-sample_entropy(groups))
+        scores["P(True)"].append(question.p_true)
+    return {name: np.array(values) for name, values in scores.items()}
 
 
 def _record(kind: type[Any], stored: dict[str, Any]) -> Any:

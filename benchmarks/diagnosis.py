@@ -16,7 +16,7 @@ from uqcourse.tasks.engine import judging
 from uqcourse.tasks.engine.calling import call_all
 from uqcourse.tasks.engine.catalogue import load_assignments
 
-SETS = [Path(__file__).with_name(name) for name in ("blind_answers.toml", "wrong_answers.toml")]
+SETS = [Path(__file__).with_name(name) for name in ("blind_answers.toml", "practice_answers.toml")]
 IMPORTS = """import numpy as np, torch, torch.nn.functional as F, uqcourse as uq
 from torch import nn
 from uqcourse import bayes

@@ -458,6 +458,13 @@ FAR_SLOPES = Task(
     mistakes=(
         Mistake(
             lambda u, W1, b1, W2, b2, W3, b3: (
+                np.maximum(np.maximum(u @ W1 + b1, 0) @ W2 + b2, 0) @ W3
+            ),
+            "That is what comes out when the hidden layers keep their biases. When t is huge, how "
+            "much does any bias matter compared with t × u?",
+        ),
+        Mistake(
+            lambda u, W1, b1, W2, b2, W3, b3: (
                 np.maximum(np.maximum(u @ W1 + b1, 0) @ W2 + b2, 0) @ W3 + b3
             ),
             "Those are the logits at t = 1. When t is huge, how much does a bias matter "

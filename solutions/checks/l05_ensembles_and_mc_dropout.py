@@ -308,8 +308,8 @@ PAIRED_NLL_GAIN = Task(
         ),
         Mistake(
             lambda old, new, y: _paired(new, old, y),
-            "That is what comes out when the sign is reversed. Lower NLL is better, so the gain "
-            "is old minus new.",
+            "That is what comes out when the sign is reversed. A loss is minus the log of a "
+            "probability, and the gain is the old loss minus the new one.",
         ),
         Mistake(
             lambda old, new, y: _paired(old, new, y) * [1, np.sqrt(len(y))],

@@ -127,6 +127,13 @@ TWO_MARGINS = Task(
     reference=_margins,
     mistakes=(
         Mistake(
+            lambda low, high, delays, alpha: [
+                uq.conformal_quantile(abs(end - delays), alpha / 2) for end in (low, high)
+            ],
+            "That is what comes out when the scores are absolute distances. A delay on the safe "
+            "side of an end should get a negative score.",
+        ),
+        Mistake(
             lambda low, high, y, alpha: _margins(low, high, y, 2 * alpha),
             "That is what comes out when each end is given all of `alpha`. Each end may be missed "
             "by `alpha / 2` of the flights, not by `alpha`.",

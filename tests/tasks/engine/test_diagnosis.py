@@ -75,15 +75,14 @@ def test_a_known_mistake_is_not_named_for_an_error_that_it_only_shares_the_type_
     assert "too far" not in mark(known, lambda p, y: p[0, 0, 0], 0).mistake
 
 
-def test_a_known_mistake_must_give_every_result():
+def test_a_known_mistake_must_give_every_wrong_result():
     def top(probs, labels):
         return -np.log(probs.max(axis=1)).mean()
 
     known = replace(task(mean_surprise), mistakes=(Mistake(top, "Use the true class."),))
     assert mark(known, lambda p, y: top(p, y) + (len(y) == 40), 0).mistake == ""
     partly = mark(known, lambda p, y: (top if len(y) > 3 else mean_surprise)(p, y), 0)
-    assert partly.mistake == ""
-    assert mark(known, lambda p, y: top(p, y), 0).mistake == "Use the true class."
+    assert partly.mistake == "Use the true class."
 
 
 @pytest.mark.parametrize("reference", [surprises, mean_surprise, squared_shares, lead_and_count])

@@ -40,17 +40,13 @@ class CellWatcher:
         if result is None or result.info is None:  # cancelled before it began
             return
         cell_id, error = result.info.cell_id, result.error_before_exec or result.error_in_exec
-        expected = self._defined_by(cell_id)
+        earlier = (name for name, cell in self._cells.items() if cell_id and cell == cell_id)
+        expected = {name for name in earlier if self._values[name] is self._namespace.get(name)}
         if error is not None:
             parsed = result.error_before_exec is None
             expected |= _names_defined_in(result.info.raw_cell, parsed)
         for name in expected - self._record_new_definitions(cell_id):
             self._leftovers[name] = self._namespace.get(name), _reason(name, error)
-
-    def _defined_by(self, cell_id: str | None) -> set[str]:
-        """The names that still hold what this cell gave them on an earlier run."""
-        own = (name for name, cell in self._cells.items() if cell_id and cell == cell_id)
-        return {name for name in own if self._values[name] is self._namespace.get(name)}
 
     def _record_new_definitions(self, cell_id: str | None) -> set[str]:
         names = self._namespace.items()

@@ -12,7 +12,7 @@ from uqcourse.tasks.engine.calling import Outcome
 from uqcourse.tasks.engine.comparing import flat, same
 from uqcourse.tasks.engine.diagnosis.code import FINISHED, Failure, Inspection, sources_of
 from uqcourse.tasks.engine.diagnosis.isolating import isolated
-from uqcourse.tasks.engine.diagnosis.results import slip_in_results
+from uqcourse.tasks.engine.diagnosis.results import n_different, slip_in_results
 
 MEANINGS = tomllib.loads(Path(__file__).with_name("errors.toml").read_text("utf-8"))
 STAGES = ("evident", "changing", "adding", "wide")
@@ -22,9 +22,7 @@ SEVERAL = "Several small changes would each work, so the check cannot tell which
 
 def from_results(failure: Failure) -> str:
     """Explain a failure by its results alone, as the grader does."""
-    first, expected = failure.failing[0], failure.expected
-    meaning = meaning_of(failure.outcomes[first], expected[first]) if expected else ""
-    return _known(failure) or _general(failure) or meaning
+    return _known(failure) or _general(failure) or (_suggested(failure) if failure.expected else "")
 
 
 def from_code(function: Any, deadline: float, failure: Failure) -> str:
@@ -46,25 +44,32 @@ def from_code(function: Any, deadline: float, failure: Failure) -> str:
     if len(edits) == 1 and edits[0].stage != "adding" and FINISHED in findings:
         return f"{observed}\n{edits[0].text}"
     facts = [*(finding.text for finding in findings if not finding.stage), *inspection.facts()]
-    meaning = meaning_of(failure.outcomes[first], expected[first])
-    return "\n".join(filter(None, [*facts, observed or meaning]))
+    return "\n".join(filter(None, [*facts, observed or _suggested(failure)]))
 
 
-def _known(failure: Failure) -> str:
-    """A known mistake that does the same as the answer on every case."""
-    indices = dict.fromkeys([*failure.failing, *range(len(failure.cases))])
+def _known(failure: Failure, everywhere: bool = True) -> str:
+    """A known mistake that gives every wrong result, and if asked, the right ones too."""
+    indices = dict.fromkeys([*failure.failing, *range(len(failure.cases) if everywhere else 0)])
     for mistake in failure.task.mistakes:
         if all(failure.agrees(mistake, index) for index in indices):
             return mistake.explanation
     return ""
 
 
+def _suggested(failure: Failure) -> str:
+    """A known mistake that gives at least the wrong results, or the meaning of an error."""
+    wrong = [failure.outcomes[index] for index in failure.failing]
+    # Too many slips lead to an error, or to NaN, 0 or 1, for that to point to one mistake.
+    is_telling = n_different([0, 1, *(outcome.value for outcome in wrong)]) > 2
+    known = _known(failure, everywhere=False) if is_telling else ""
+    return known or meaning_of(wrong[0], failure.expected[failure.failing[0]])
+
+
 def _general(failure: Failure) -> str:
     """A rule, such as "in percent", that gives every one of the results."""
-    task = failure.task
+    task, theirs, rights = failure.task, [each.value for each in failure.outcomes], failure.expected
     if task.options or task.scoring or not task.shows_reference:  # no one result to compare with
         return ""
-    theirs, rights = [outcome.value for outcome in failure.outcomes], failure.expected
     if slip := slip_in_results(theirs, rights, failure.cases, task.tolerance):
         return f"Each of your results is {slip.format('the right one')}"
     if not all(isinstance(pair, list) and len(pair) == 2 for pair in theirs + rights):

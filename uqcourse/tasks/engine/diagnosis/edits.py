@@ -114,8 +114,8 @@ class Editor:
 
     def _move(self) -> Iterator[Edit]:
         for start, steps in product(range(1, len(self.lines)), (0, -1, 1, -2)):
-            moved, rest = _shifted([self.lines[start]], steps), list(self.lines)
-            del rest[start]
+            rest = list(self.lines)
+            moved = _shifted([rest.pop(start)], steps)
             for at, above in enumerate(rest, 1):
                 if _depth(moved[0]) <= _depth(above) + above.endswith(":"):
                     yield Edit(rest[:at] + moved + rest[at:], [start])

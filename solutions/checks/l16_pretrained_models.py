@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -46,12 +47,21 @@ def _flipped_for_the_left(lists: list[list[int]], pad_id: int, side: str) -> tup
     return _padded([row[::-1] if side == "left" else row for row in lists], pad_id, side)
 
 
+def _padding_fault(value: Any, lists: list[list[int]], pad_id: int, side: str) -> str | None:
+    if not np.array_equal(value, [part.tolist() for part in _padded(lists, pad_id, side)]):
+        return "These are not the padded tokens and their mask."
+    if isinstance(value[0][0][0], float):
+        return "The token numbers are floats. A model needs integers, to look up its embeddings."
+    return None
+
+
 PADDED_BATCH = Task(
     name="padded_batch",
     title="Pad a batch yourself",
     points=2,
     inputs=_padding_inputs,
     reference=_padded,
+    fault=_padding_fault,
     mistakes=(
         Mistake(
             _masked_by_value,

@@ -3,6 +3,7 @@
 import runpy
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -325,6 +326,17 @@ def test_a_loop_that_stops_at_a_zero_is_refused():
         return np.exp([-sum(p * np.log(p) for p in takewhile(bool, row)) for row in probs])
 
     assert mark(COURSE["effective_classes"], stopping, 0, explains=False).status == "failed"
+
+
+@pytest.mark.torch
+def test_token_numbers_that_are_floats_are_refused():
+    task = COURSE["padded_batch"]
+    right = runpy.run_path(str(Path(__file__).parents[1] / "answers/l16_pretrained_models.py"))
+
+    def floats(*case):
+        return [part.float() for part in right[task.name](*case)]
+
+    assert "are floats" in mark(task, floats, 0, explains=False).message
 
 
 TRAINING = """import torch

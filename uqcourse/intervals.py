@@ -95,7 +95,10 @@ def compare(
     if a.shape != b.shape:
         raise ValueError(f"probs_a and probs_b must have one shape; got {a.shape} and {b.shape}.")
     if score == "ece":
-        return _ece_difference(forecasts(a, y), forecasts(b, y_b), tail)
+        (clear_a, rest_a), (clear_b, rest_b) = _ece_parts(a, y, tail), _ece_parts(b, y_b, tail)
+        _, low, high = _mean_difference(clear_a - clear_b, 1, tail)
+        value = metrics.ece(a, y) - metrics.ece(b, y_b)
+        return Interval(value, max(low - rest_b, -1.0), min(high + rest_a, 1.0))
     if score == "accuracy":
         differences = top_label(a, y)[1].astype(float) - top_label(b, y_b)[1]
         value, low, high = _mean_difference(differences, 1, tail)
@@ -160,33 +163,21 @@ def _mean_difference(differences: Floats, largest: float, tail: float) -> Interv
     return Interval(value, float(low), float(high))
 
 
-def _ece_difference(a: tuple[Floats, Bools], b: tuple[Floats, Bools], tail: float) -> Interval:
-    """The interval for ECE(a) - ECE(b), from simulated noise in both models' bins together.
+def _ece_parts(probs: Floats, labels: Ints, tail: float) -> tuple[Floats, float]:
+    """An ECE as the mean of a term for each example, plus a rest between 0 and the bound given.
 
-    An ECE is the sum of its bins' |gap|. Where a gap's sign is clear, noise moves the ECE in a
-    known direction, and can cancel between the models. Elsewhere we allow for the worse direction.
+    Where the sign of a bin's gap is clear, |gap| is a plain sum. The other bins make the rest.
     """
-    n, n_bins = len(a[0]), 15
-    stated = np.concatenate([a[0], b[0]], dtype=np.float64)
-    residual = np.concatenate([a[1], b[1]]) - stated
-    index = metrics.assign_bins(stated, n_bins, "width")[0]
-    index[n:] += n_bins  # model B's bins follow model A's
-    by_bin = scipy.sparse.csr_array((residual, (np.tile(np.arange(n), 2), index)), (n, 2 * n_bins))
-    gaps = by_bin.sum(axis=0)
-    covariance = (by_bin.T @ by_bin).toarray() - np.outer(gaps, gaps) / n
-    # A bin that happens to hold no errors still varies, by about one error or as it states.
-    least_variance = np.bincount(index, stated * (1 - stated), 2 * n_bins) + (gaps != 0)
-    np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), least_variance))
-
-    draw = np.random.default_rng(0).multivariate_normal
-    noise = draw(np.zeros(2 * n_bins), covariance, 4000, method="eigh", check_valid="ignore") / n
-    is_clear = np.abs(gaps) > 2 * np.sqrt(covariance.diagonal())
-    known = noise @ (is_clear * np.sign(gaps) * np.repeat([1, -1], n_bins))
-    unknown = np.abs(noise) @ ~is_clear
-    value = metrics.ece(*a) - metrics.ece(*b)
-    low = value - np.quantile(known + unknown, 1 - tail)
-    high = value - np.quantile(known - unknown, tail)
-    return Interval(value, max(float(low), -1.0), min(float(high), 1.0))
+    confidence, correct = forecasts(probs, labels)
+    index = metrics.assign_bins(confidence, 15, "width")[0]
+    residuals = np.subtract(correct, confidence, dtype=np.float64)
+    gaps = np.bincount(index, residuals)
+    # A bin that happens to hold no errors still varies, by about one error.
+    variances = [np.bincount(index, v) for v in (residuals**2, confidence * (1 - confidence))]
+    sds = np.sqrt(np.maximum(*variances) + (np.bincount(index) > 0))
+    signs = np.sign(gaps) * (abs(gaps) > 2 * sds)
+    noise = scipy.special.ndtri(1 - tail) * np.linalg.norm(sds[signs == 0])
+    return signs[index] * residuals, float(abs(gaps[signs == 0]).sum() + noise) / len(index)
 
 
 def _calibrated_eces(

@@ -143,9 +143,8 @@ def coverage_by_group(sets: ArrayLike, labels: ArrayLike, groups: ArrayLike) -> 
         raise ValueError("sets must be (N, K), True or False, as from conformal_sets.")
     truth = checks.labels(labels, len(chosen), chosen.shape[1])
     index = checks.labels(groups, len(chosen), None, "groups")
-    covered = chosen[np.arange(len(truth)), truth]
     size = np.bincount(index)
-    return np.bincount(index, covered) / np.where(size > 0, size, np.nan)
+    return np.bincount(index, row_pick(chosen, truth)) / np.where(size > 0, size, np.nan)
 
 
 def conformal_intervals(

@@ -122,14 +122,24 @@ def estimate_prior(probs: ArrayLike, old_prior: ArrayLike, steps: int | None = N
     the old prior. Saerens et al. 2002. `steps` stops it early; by default you get its limit.
     """
     p, old = _probs_and_prior(probs, old_prior)
-    if steps is None:
-        # When classes overlap EM crawls for thousands of steps, so we start it at its goal.
-        new, steps = _likeliest_shares(p, old), 1
-    else:
+    if steps is not None:
         new = old
-    for _ in range(checks.count(steps, "steps")):
-        new = new / old * _evidence(p, weights=new / old)[1:] / len(p)
-    return new
+        for _ in range(checks.count(steps, "steps")):
+            new = shift_prior(p, old, new).mean(axis=0)
+        return new
+
+    # EM can crawl for thousands of steps, so we search for its limit: the shares w that maximise
+    # the mean of log(p @ (w / old)) - sum(w). They sum to 1, and as squares they stay above 0.
+    def loss_and_gradient(roots: Floats) -> tuple[float, Floats]:
+        means = _evidence(p, weights=roots**2 / old) / len(p)
+        return float(roots @ roots - means[0]), 2 * roots * (1 - means[1:] / old)
+
+    search = {"jac": True, "method": "L-BFGS-B", "options": {"ftol": 1e-15, "gtol": 1e-8}}
+    fit = scipy.optimize.minimize(loss_and_gradient, np.sqrt(old), **search)
+    if fit.status == 1:
+        raise ValueError(f"The estimate had not settled after {fit.nit:,} steps.")
+    weights = fit.x**2 / old  # a last step of EM gives an absent class exactly 0
+    return weights * _evidence(p, weights=weights)[1:] / len(p)
 
 
 @by_row_blocks()
@@ -145,25 +155,6 @@ def _evidence(probs: Floats, weights: Floats) -> Floats:
     p = probs.astype(np.float64, copy=False)
     evidence = np.maximum(p @ weights, 1e-100)
     return np.append(np.log(evidence).sum(), (1 / evidence) @ p)
-
-
-def _likeliest_shares(p: Floats, old: Floats) -> Floats:
-    """The class shares w that maximise the mean of log(p @ (w / old)).
-
-    Charging sum(w) makes the best w sum to 1, and searching over its roots keeps it above 0.
-    """
-
-    def loss_and_gradient(roots: Floats) -> tuple[float, Floats]:
-        means = _evidence(p, weights=roots**2 / old) / len(p)
-        return float(roots @ roots - means[0]), 2 * roots * (1 - means[1:] / old)
-
-    options = {"ftol": 1e-15, "gtol": 1e-8}
-    fit = scipy.optimize.minimize(
-        loss_and_gradient, np.sqrt(old), jac=True, method="L-BFGS-B", options=options
-    )
-    if fit.status == 1:
-        raise ValueError(f"The estimate had not settled after {fit.nit:,} steps.")
-    return fit.x**2
 
 
 @by_row_blocks()

@@ -6,9 +6,7 @@ from numpy.typing import ArrayLike
 from uqcourse._internal import checks
 from uqcourse._internal.blocks import by_row_blocks, row_max, row_sum, row_top
 from uqcourse._internal.checks import Bools, Floats, Ints
-from uqcourse._internal.names import class_numbers
-
-__all__ = ["class_numbers", "forecasts", "softmax", "top_label"]
+from uqcourse._internal.names import class_numbers as class_numbers
 
 
 @by_row_blocks(checks.logit_rows)

@@ -41,9 +41,7 @@ def fit_gaussian(
     def predict(X: ArrayLike) -> tuple[Floats, Floats]:
         outputs = run(X)
         means, sds = centre + spread * outputs[..., 0], spread * _sd(outputs)
-        if means.shape[1] == 1:
-            return means.view(OneRow), sds.view(OneRow)
-        return means, sds
+        return (means.view(OneRow), sds.view(OneRow)) if means.shape[1] == 1 else (means, sds)
 
     return predict
 

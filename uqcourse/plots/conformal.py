@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import scipy
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from uqcourse._internal.checks import Bools, Floats, Ints
@@ -22,10 +21,8 @@ ASKED_FOR: dict[str, Any] = {"color": TRUTH, "ls": "--", "linewidth": 1, "label"
 def misses(alphas: Floats, missed: Floats, *, ax: Axes | None = None) -> Axes:
     """For each alpha, the misses that were allowed beside those that happened."""
     ax, places = axes_or_new(ax), np.arange(len(alphas))
-    for shift, rate, color, name in [
-        (-0.2, alphas, MUTED, "allowed"),
-        (0.2, missed, RAW, "happened"),
-    ]:
+    bars = [(-0.2, alphas, MUTED, "allowed"), (0.2, missed, RAW, "happened")]
+    for shift, rate, color, name in bars:
         ax.bar_label(ax.bar(places + shift, 100 * rate, 0.4, color=color, label=name), fmt="%.1f")
     ax.set_xticks(places, [f"{1 - alpha:.0%}" for alpha in alphas])
     ax.set(xlabel="coverage asked for", ylabel="misses in 100 images", ymargin=0.1)
@@ -121,7 +118,7 @@ def class_coverage(
     ax.plot(separate, rows, "o", color=CALIBRATED, markersize=8, label="one for each class")
     ax.axvline(1 - alpha, **ASKED_FOR)
     ax.set_yticks(rows, names)
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.xaxis.set_major_formatter("{x:.0%}")
     ax.set(xlabel="coverage", ylabel="true class", ylim=(len(names) - 0.5, -0.5))
     ax.legend(loc="upper left")
     return ax

@@ -42,12 +42,8 @@ class VoteArtists:
 
     def show(self, p: Floats) -> None:
         """Set the columns to the members' probabilities of class 1."""
-        self.columns.set_verts(
-            [
-                [(m - 0.4, 0), (m - 0.4, top), (m + 0.4, top), (m + 0.4, 0)]
-                for m, top in enumerate(p, 1)
-            ]
-        )
+        sides = [(m - 0.4, m + 0.4, top) for m, top in enumerate(p, 1)]
+        self.columns.set_verts([[(a, 0), (a, top), (b, top), (b, 0)] for a, b, top in sides])
         self.tips.set_data(np.arange(1, len(p) + 1), p)
         self.mean.set_ydata([p.mean()] * 2)
 
@@ -59,22 +55,16 @@ class ArchArtists:
         p = np.linspace(0, 1, 201)
         ax.fill_between(p, entropy(both_classes(p)), color=MUTED, alpha=0.12, linewidth=0)
         ax.plot(p, entropy(both_classes(p)), color=MUTED, linewidth=1.5)
-        pillar = {"linewidth": 13, "solid_capstyle": "butt"}
-        self.parts = [
-            ax.plot([], [], color=color, label=name)[0]
-            for name, color in [("aleatoric", ALEATORIC), ("epistemic", EPISTEMIC)]
-        ]
-        for part in self.parts:
-            part.set(**pillar)
+        colors = {"aleatoric": ALEATORIC, "epistemic": EPISTEMIC}
+        self.parts = [ax.plot([], c=c, lw=13, solid_capstyle="butt")[0] for c in colors.values()]
         (self.dots,) = ax.plot(
             [], [], "o", color=TRUTH, mec="white", mew=0.4, ms=6.5, clip_on=False
         )
         ax.set(xlim=(-0.04, 1.04), ylim=(0, 0.9), xticks=[0, 0.5, 1])
         ax.set_yticks([0, 0.25, 0.5, np.log(2)], ["0", "0.25", "0.5", "log 2"])
         ax.set(xlabel="probability of class 1", ylabel="entropy (nats)")
-        keys = [PolyCollection([], facecolor=part.get_color()) for part in self.parts]
-        names = [str(part.get_label()) for part in self.parts]
-        ax.legend(keys, names, loc="upper center", ncols=2, handlelength=1, borderaxespad=0)
+        keys = [PolyCollection([], facecolor=color, label=name) for name, color in colors.items()]
+        ax.legend(handles=keys, loc="upper center", ncols=2, handlelength=1, borderaxespad=0)
         self.moving: list[Artist] = [*self.parts, self.dots]
 
     def show(self, p: Floats) -> Decomposition:

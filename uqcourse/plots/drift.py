@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from uqcourse._internal.checks import Floats
 from uqcourse.plots.style import CALIBRATED, MUTED, RAW, TRUTH, axes_or_new
@@ -30,7 +29,7 @@ def study_intervals(intervals: Floats, truth: float, *, ax: Axes | None = None) 
     colors = np.where((low <= truth) & (truth <= high), CALIBRATED, RAW).tolist()
     ax.vlines(np.arange(1, len(low) + 1), low, high, colors=colors, linewidth=3)
     ax.axhline(truth, color=TRUTH, linestyle="--", linewidth=1)
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     ax.set_xlabel("study")
     return ax
 
@@ -44,7 +43,7 @@ def monthly_coverage(
         months = [MONTHS[month - 1] for month in coverage.index]
         ax.plot(months, coverage.to_numpy(), "o-", color=METHOD_COLORS[name], label=name)
     ax.axhline(target, color=TRUTH, linestyle="--", linewidth=1, zorder=0)
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     ax.locator_params(axis="y", steps=[1, 2, 5])
     ax.set_ylabel("coverage")
     ax.legend(loc="upper left")

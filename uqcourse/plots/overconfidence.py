@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from uqcourse.plots.style import MUTED, RAW, TRUTH, axes_or_new
@@ -68,6 +67,6 @@ def gap_curves(
 
 
 def _in_percent(ax: Axes) -> Axes:
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     ax.set_ylabel("on the test set")
     return ax

@@ -1,6 +1,7 @@
 """Maps over a two-dimensional input space."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -66,18 +67,11 @@ def plane_map(
 
 def class_markers(X: ArrayLike, y: ArrayLike, ax: Axes, size: float = 14) -> list[PathCollection]:
     """Scatter each of the two classes, and return their markers."""
+    (x1, x2), y = np.asarray(X).T[:2], np.asarray(y)
+    look: dict[str, Any] = {"s": size, "edgecolors": "white", "linewidths": 0.3}
     return [
-        ax.scatter(
-            np.asarray(X)[np.asarray(y) == k, 0],
-            np.asarray(X)[np.asarray(y) == k, 1],
-            s=size,
-            c=CLASSES[k],
-            marker=marker,
-            edgecolors="white",
-            linewidths=0.3,
-            label=f"class {k}",
-        )
-        for k, marker in enumerate("o^")
+        ax.scatter(x1[y == k], x2[y == k], c=CLASSES[k], marker=shape, label=f"class {k}", **look)
+        for k, shape in enumerate("o^")
     ]
 
 

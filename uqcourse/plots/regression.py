@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from scipy.special import ndtr
 
 from uqcourse._internal.checks import Bools, Floats
@@ -67,7 +66,7 @@ def hourly_coverage(
     ax.axhline(target, color=TRUTH, ls="--", lw=1.2)
     ax.set(xlabel="hour of departure", ylabel="coverage", ylim=(0, 1.03))
     ax.set_title(f"coverage overall: {inside.mean():.0%}")
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     return ax
 
 
@@ -100,7 +99,7 @@ def pit_histogram(pit: Floats, color: str = RAW, title: str = "", ax: Axes | Non
     ax.hist(pit, 10, range=(0, 1), weights=np.full(len(pit), 1 / len(pit)), color=color, ec="white")
     ax.axhline(0.1, color=TRUTH, ls="--", lw=1.2)
     ax.set(title=title, xlabel="PIT", ylabel="share of examples", xticks=[0, 0.5, 1])
-    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     if ax.get_shared_y_axes().get_siblings(ax) != [ax]:
         ax.label_outer()
     return ax
@@ -143,5 +142,5 @@ def coverage_of_runs(
     ax.axvline(target, color=TRUTH, ls="--", lw=1.2)
     ax.set_yticks(range(len(coverage)), list(coverage))
     ax.set(xlabel="coverage of each run (bar: mean)", ylim=(len(coverage) - 0.5, -0.5))
-    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.xaxis.set_major_formatter("{x:.0%}")
     return ax

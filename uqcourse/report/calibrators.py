@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 import uqcourse as uq
-from uqcourse._internal import scaling
+from uqcourse._internal import checks, scaling
 from uqcourse._internal.checks import Floats, Ints
 
 NONE = "none"
@@ -64,8 +64,7 @@ def _fit_isotonic(logits: Floats, labels: Ints) -> Parameters:
 
 
 def _apply_isotonic(logits: Floats, knots: list[float], heights: list[float]) -> Floats:
-    of_class_one = np.interp(_log_odds(logits), knots, heights)
-    return np.c_[1 - of_class_one, of_class_one]
+    return checks.two_columns(np.interp(_log_odds(logits), knots, heights))
 
 
 def _log_odds(logits: Floats) -> Floats:

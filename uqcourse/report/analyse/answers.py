@@ -50,13 +50,11 @@ def answers_of(
         residuals = _ClassResiduals(sampling, data.n_classes)
     for part in progress(list(blocks.row_blocks(len(rows), data.n_classes)), "Auditing"):
         probs = repaired(rows[part]) if repaired else data.probs(rows[part])
-        each = np.arange(len(probs))
-        top_class[part] = probs.argmax(axis=1)
-        confidence[part] = probs[each, top_class[part]]
-        given[part] = probs[each, labels[part]]
+        top_class[part], confidence[part] = blocks.row_top(probs)
+        given[part] = blocks.row_pick(probs, labels[part])
         raised = normalised(rounding.without_zeros(probs)) if rounding.zeros else probs
         with np.errstate(divide="ignore"):
-            nll[part] = 0.0 - np.log(raised[each, labels[part]])
+            nll[part] = 0.0 - np.log(blocks.row_pick(raised, labels[part]))
         lost = part.start + np.flatnonzero(given[part] < 1e-300)  # but the logits still hold it
         if len(lost) and data.are_logits and not repaired:
             log_probs = scipy.special.log_softmax(data.logits(rows[lost]).astype(float), axis=1)

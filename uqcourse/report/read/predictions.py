@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from uqcourse._internal import blocks
+from uqcourse._internal import blocks, checks
 from uqcourse._internal.checks import Floats, Ints
 from uqcourse.probabilities import softmax
 from uqcourse.report.read.names import Categories
@@ -159,7 +159,7 @@ class Predictions:
         """(n, K) logits for a calibrator. None is -inf because of rounding."""
         block = self.values[rows]
         if self.are_logits:
-            return np.stack([np.zeros_like(block), block], axis=1) if self.one_column else block
+            return checks.class_logits(block)
         probs = self.probs(rows) if self.one_column else block
         probs = probs.astype(np.promote_types(probs.dtype, np.float32), copy=False)
         with np.errstate(divide="ignore"):
@@ -169,8 +169,7 @@ class Predictions:
 def as_probs(block: Floats, are_logits: bool, one_column: bool) -> Floats:
     """Probabilities in float64, with a column for each class."""
     if one_column:
-        block = block.astype(np.float64, copy=False)
-        class_zero = np.zeros_like(block) if are_logits else np.maximum(1 - block, 0)
+        class_zero = np.zeros_like(block) if are_logits else np.maximum(1 - block.astype(float), 0)
         block = np.stack([class_zero, block], axis=-1)
     return softmax(block) if are_logits else np.minimum(block, 1, dtype=np.float64)
 

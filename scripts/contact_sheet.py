@@ -29,6 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notebooks", nargs="+", type=Path)
     notebooks = parser.parse_args().notebooks
+    make_slides.record_demos_of(notebooks)
     with live_lab.chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         for notebook in notebooks:

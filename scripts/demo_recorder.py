@@ -1,198 +1,215 @@
-"""Plays a demo, and keeps what it shows for pages that have no kernel.
+"""Plans which states of a demo to keep for pages that have no kernel, and records them.
 
-A frame is the picture and readout for one setting of the controls. A button may change more than
-the controls, by drawing a new sample, say, so pressing one starts a new scene of frames.
+A state is the value of every control, and the demo's `memory` of what its buttons have done.
 """
 
-import time
-from collections.abc import Callable, Hashable, Iterable
-from itertools import combinations, product
-from math import prod
+from collections.abc import Callable, Iterable
+from itertools import product
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import ipywidgets
-import numpy as np
-from demo_layers import POINTS_PER_INCH, layers
+from demo_layers import Layers, panels
+from matplotlib import rc_context
+from matplotlib.axes import Axes
 
 from uqcourse.demos import Demo
 
-# For a demo that does not say what to record.
-SLIDER_STOPS, PRESSES, FULL_SWEEP_FRAMES, CPU_SECONDS = 21, 3, 1500, 6.0
-Setting = tuple[float, ...]  # of each dial: a slider's value, or the index of an option
+State = dict[str, Any]
 
 
-class Frame(NamedTuple):
-    scene: int
-    setting: Setting
-    layers: tuple[int, ...]
-    readout: str
+class Place(NamedTuple):
+    """A point of the picture, in fractions from its top left, and what a click there sets."""
+
+    x: float
+    y: float
+    values: State
 
 
-class Press(NamedTuple):
-    button: str
-    before: int  # frames, by number
-    after: int
-
-
-class Recorder:
-    """Moves a demo's controls and keeps its frames. The demo is of no other use afterwards."""
+class Plan:
+    """The states to record. The demo is of no other use afterwards."""
 
     def __init__(self, demo: Demo) -> None:
         self.demo = demo
-        self.dials = {name: each for name, each in demo.controls.items() if _is_dial(each)}
-        self.frames: list[Frame] = []
-        self.layers: dict[str, int] = {}
-        self.presses: list[Press] = []
-        self.swept: set[str] = set()
-        self.clicks: list[list[Setting]] = []  # where a click puts the dials; rows from the top
-        self.note = ""  # for the reader, on what the recording cannot do
-        self._scene = 0
-        self._numbers: dict[tuple[int, Setting], int] = {}
-        self._backdrops: dict[Hashable, list[int]] = {}
-        demo._changing = True  # so that it draws nothing of its own accord
-        demo.figure.set_dpi(POINTS_PER_INCH)
-        self.background = self._draw_background()
-        self.show()
+        self.buttons = {name: c for name, c in demo.controls.items() if hasattr(c, "action")}
+        self.dials = {name: c for name, c in demo.controls.items() if name not in self.buttons}
+        # Plain objects take the widgets' place. They redraw nothing, and are far quicker to set.
+        demo.controls = {
+            name: SimpleNamespace(value=getattr(control, "value", None), disabled=False)
+            for name, control in demo.controls.items()
+        }
+        self.start = self._current()
+        self.states: list[State] = []
+        self._numbers: dict[tuple[Any, ...], int] = {}
+        self.places: list[Place] = []
+        self.marked_for = ""  # a button; the places at which it works are marked on the picture
+        self.click_presses = False  # whether a click also presses that button
+        # Random draws start again after the last one: for a button, the memory to press it from.
+        self.repeats: dict[str, Callable[[Any], Any]] = {}
+        # Two ways to save drawing: values that make no difference to a state's picture,
+        self.same_with: Callable[[State], State] = lambda state: {}
+        self.backdrop_menu = ""  # and a menu that changes nothing but the backdrop
+        self.add()
 
-    def show(self, **values: Any) -> int:
-        """Sets some controls, and records the result. Gives the frame's number."""
-        self._set(values)
-        readout, key = self.demo.update(), (self._scene, self._setting())
-        if key not in self._numbers:
-            self._keep(Frame(*key, self._draw(), readout))
-        return self._numbers[key]
+    def add(self, *names: str, **values: Iterable[Any]) -> None:
+        """Adds every combination. A control in `names` takes all its values.
 
-    def sweep(self, *names: str, shortcuts: Iterable[str] = (), **values: Iterable[Any]) -> None:
-        """Records every combination, the last control changing fastest, and then puts them back.
-
-        A control in `names` takes all its values. `shortcuts` are buttons that only move controls;
-        each is pressed at every combination.
+        The other controls stay as they start. The last name changes fastest.
         """
-        lists = {name: _choices(self.dials[name]) for name in names}
-        lists |= {name: list(each) for name, each in values.items()}
-        start = self._values()
-        self.swept |= {name for name, each in lists.items() if len(each) > 1}
+        lists = {name: self.choices(name) for name in names} | values
         for combination in product(*lists.values()):
-            chosen = start | dict(zip(lists, combination, strict=True))
-            before = self.show(**chosen)
-            for button in shortcuts:
-                self.demo.controls[button].action()
-                after = self._numbers.get((self._scene, self._setting()))
-                self.presses.append(Press(button, before, self.show() if after is None else after))
-                self._set(chosen)
-        self._set(start)
+            state = self.start | dict(zip(lists, combination, strict=True))
+            if self._numbers.setdefault(_key(state), len(self.states)) == len(self.states):
+                self.states.append(state)
 
-    def press(self, button: str, then: Callable[[], None] = lambda: None) -> None:
-        """Presses a button, and calls `then` before the result is recorded."""
-        before = self.show()
-        self.demo.controls[button].action()
-        then()
-        readout = self.demo.update()
-        new = Frame(1 + max(f.scene for f in self.frames), self._setting(), self._draw(), readout)
-        # A button that undoes another leads back to an earlier scene.
-        frame = next((old for old in self.frames if old[1:] == new[1:]), new)
-        if frame is new:
-            self._keep(new)
-        self._scene = frame.scene
-        self.presses.append(Press(button, before, self._numbers[frame.scene, frame.setting]))
+    def choices(self, name: str) -> list[Any]:
+        """Every value that a control can take."""
+        dial = self.dials[name]
+        if hasattr(dial, "options"):
+            return list(dial._options_values)
+        count = round((dial.max - dial.min) / dial.step) + 1
+        return [round(dial.min + stop * dial.step, 6) for stop in range(count)]
 
-    def click_everywhere(self, across: int = 60, up: int = 60) -> None:
-        """Notes where a click puts the controls. It is for clicks that do nothing else."""
-        start = self._values()
-        self.clicks = [
-            [self._click((column + 0.5) / across, 1 - (row + 0.5) / up) for column in range(across)]
-            for row in range(up)
-        ]
-        self._set(start)
+    def stops(self, name: str) -> list[Any]:
+        """The values of a control that have been added so far."""
+        return sorted({state[name] for state in self.states})
 
-    def everything(self) -> None:
-        """Each control alone, then all together or in pairs while time lasts, then the buttons."""
-        deadline = time.process_time() + CPU_SECONDS
-        # Menus, and sliders that answer when let go, may retrain: they change least often.
-        names = sorted(self.dials, key=lambda n: getattr(self.dials[n], "continuous_update", False))
-        stops = {name: _thinned(self.dials[name]) for name in names}
-        for name in names:
-            self.sweep(**{name: stops[name]})
-        is_small = prod(map(len, stops.values())) <= FULL_SWEEP_FRAMES
-        for first, *rest in [names] if names and is_small else combinations(names, 2):
-            for value in stops[first]:
-                if time.process_time() < deadline:
-                    self.sweep(**{first: [value]}, **{name: stops[name] for name in rest})
-        for name, control in self.demo.controls.items():
-            if hasattr(control, "action"):
-                for _ in range(PRESSES):
-                    self.press(name)
-        if self.demo.click_axes is not None and self._a_click_only_moves_controls():
-            self.click_everywhere()
+    def place(self, at: Iterable[float], ax: Axes | None = None, **values: Any) -> None:
+        """Notes that a click at these data coordinates sets these controls."""
+        pixel = (ax or self.demo.click_axes).transData.transform(tuple(at))
+        x, y = self.demo.figure.transFigure.inverted().transform(pixel).round(4).tolist()
+        self.places.append(Place(x, round(1 - y, 4), values))
 
-    def _a_click_only_moves_controls(self) -> bool:
-        start, setting = self._values(), self._setting()
-        shown = self.demo.update(), self._draw()
-        has_moved = self._click(0.31, 0.72) != setting
-        self._set(start)
-        return has_moved and shown == (self.demo.update(), self._draw())
+    def number(self, state: State) -> int | None:
+        """The position of a state in the plan, or None if it is not planned."""
+        return self._numbers.get(_key(state))
 
-    def _click(self, across: float, up: float) -> Setting:
-        axes = self.demo.click_axes
-        assert axes is not None
-        pixel = axes.transAxes.transform((across, up))
-        self.demo.click(*axes.transData.inverted().transform(pixel).tolist())
-        return self._setting()
+    def after(self, button: str, state: State) -> State:
+        """The state that the live demo's button leads to."""
+        self.enter(state)
+        if button in self.repeats:
+            self.demo.memory = self.repeats[button](self.demo.memory)
+        self.buttons[button].action()
+        return self._current()
 
-    def _values(self) -> dict[str, Any]:
-        return {name: dial.value for name, dial in self.dials.items()}
+    def enter(self, state: State) -> None:
+        """Puts the demo into a state, and draws nothing."""
+        for name in self.dials:
+            self.demo.controls[name].value = state[name]
+        self.demo.memory = state["memory"]
 
-    def _set(self, values: dict[str, Any]) -> None:
-        for name, value in values.items():
-            if self.dials[name].value != value:
-                self.dials[name].value = value
-
-    def _setting(self) -> Setting:
-        return tuple(round(float(getattr(d, "index", d.value)), 6) for d in self.dials.values())
-
-    def _keep(self, frame: Frame) -> None:
-        self._numbers[frame.scene, frame.setting] = len(self.frames)
-        self.frames.append(frame)
-
-    def _draw_background(self) -> str:
-        visible = [artist for artist in self.demo.moving if artist.get_visible()]
-        for artist in visible:  # matplotlib would draw an image, though it is marked as moving
-            artist.set_visible(False)
-        background = "".join(layers(self.demo.figure, [self.demo.figure]))
-        for artist in visible:
-            artist.set_visible(True)
-        return background
-
-    def _draw(self) -> tuple[int, ...]:
-        demo = self.demo
-        if demo.backdrop_key not in self._backdrops:
-            self._backdrops[demo.backdrop_key] = self._numbered(demo.backdrop)
-        front = self._numbered([each for each in demo.moving if each not in demo.backdrop])
-        return (*self._backdrops[demo.backdrop_key], *front)
-
-    def _numbered(self, artists: list[Any]) -> list[int]:
-        drawn = layers(self.demo.figure, artists)
-        return [self.layers.setdefault(layer, len(self.layers)) for layer in drawn]
+    def _current(self) -> State:
+        return {name: self.demo[name] for name in self.dials} | {"memory": self.demo.memory}
 
 
-def _is_dial(control: ipywidgets.Widget) -> bool:
-    is_slider = isinstance(control, ipywidgets.IntSlider | ipywidgets.FloatSlider)
-    is_switch = isinstance(getattr(control, "value", None), bool)
-    return is_slider or is_switch or isinstance(getattr(control, "index", None), int)
+def _key(state: State) -> tuple[Any, ...]:
+    return tuple(state.values())
 
 
-def _choices(dial: ipywidgets.Widget) -> list[Any]:
+def record(plan: Plan) -> dict[str, Any]:
+    """Draws every planned state, and gives all that docs/site/player.js needs."""
+    demo = plan.demo
+    # With a fixed salt, the same drawing gets the same ids.
+    with rc_context({"svg.hashsalt": "uqcourse", "path.simplify_threshold": 0.25}):
+        layers = Layers(demo.figure)
+        background = _background(demo, layers)
+        frames = Frames(plan, layers)
+        shown = [frames.of(state) for state in plan.states]
+        background = layers.finish() + background
+    backdrops, fronts, readouts, disabled = zip(*shown, strict=True)
+    return {
+        "alt": demo.picture.alt,
+        "size": list(demo.figure.bbox.size),
+        "panels": panels(demo.figure),
+        "background": background,
+        "layers": list(layers.drawings),
+        # From here on, a column has an entry for each frame.
+        "backdrop": _column(backdrops),
+        "front": _column(fronts),
+        "readout": _column(readouts),
+        "disabled": _column(disabled),
+        "memory": _column([state["memory"] for state in plan.states])["index"],
+        "dials": [_dial(plan, name) for name in plan.dials],
+        "buttons": [_button(plan, name) for name in plan.buttons],
+        "places": [[x, y, _positions(plan, values)] for x, y, values in plan.places],
+        # Clicks further right than this, in points, are on panels that do not take them.
+        "clickEdge": demo.click_axes and demo.click_axes.bbox.x1,
+        "markedFor": plan.marked_for,
+        "clickPresses": plan.click_presses,
+    }
+
+
+class Frames:
+    """Draws states, each part only once."""
+
+    def __init__(self, plan: Plan, layers: Layers) -> None:
+        self._plan, self._demo, self._layers = plan, plan.demo, layers
+        self._front = [each for each in plan.demo.moving if each not in plan.demo.backdrop]
+        self._backdrops: dict[Any, tuple[int, ...]] = {}
+        self._fronts: dict[Any, tuple[Any, ...]] = {}
+
+    def of(self, state: State) -> tuple[Any, ...]:
+        """A state's backdrop, its front, its readout and the names of its disabled controls."""
+        plan, menu = self._plan, self._plan.backdrop_menu
+        state = state | plan.same_with(state)
+        twin = state | {menu: plan.start[menu]} if menu else state
+        if _key(twin) not in self._fronts:
+            self._fronts[_key(twin)] = self._draw_front(twin)
+        backdrop_key, *front = self._fronts[_key(twin)]
+        if (key := (backdrop_key, state.get(menu))) not in self._backdrops:
+            plan.enter(state)
+            self._demo.update()
+            self._backdrops[key] = self._layers.numbers(self._demo.backdrop)
+        return self._backdrops[key], *front
+
+    def _draw_front(self, state: State) -> tuple[Any, ...]:
+        self._plan.enter(state)
+        readout = self._demo.update()
+        disabled = tuple(name for name, each in self._demo.controls.items() if each.disabled)
+        return self._demo.backdrop_key, self._layers.numbers(self._front), readout, disabled
+
+
+def _background(demo: Demo, layers: Layers) -> str:
+    visible = [artist for artist in demo.moving if artist.get_visible()]
+    for artist in visible:  # matplotlib would draw an image, though it is marked as moving
+        artist.set_visible(False)
+    background = layers.draw(demo.figure)
+    for artist in visible:
+        artist.set_visible(True)
+    return background
+
+
+def _column(entries: Iterable[Any]) -> dict[str, list[Any]]:
+    """Each different value once, and for each entry the index of its value."""
+    values: dict[Any, int] = {}
+    index = [values.setdefault(entry, len(values)) for entry in entries]
+    return {"values": list(values), "index": index}
+
+
+def _positions(plan: Plan, values: State) -> dict[str, float]:
+    return {name: _position(plan.dials[name], value) for name, value in values.items()}
+
+
+def _position(dial: ipywidgets.Widget, value: Any) -> float:
+    """A slider's value, or the index of an option."""
+    return dial._options_values.index(value) if hasattr(dial, "options") else float(value)
+
+
+def _dial(plan: Plan, name: str) -> dict[str, Any]:
+    dial = plan.dials[name]
+    described = {
+        "name": name,
+        "label": dial.description,
+        "isMenu": isinstance(dial, ipywidgets.Dropdown),
+        "positions": [_position(dial, state[name]) for state in plan.states],
+    }
     if hasattr(dial, "options"):
-        return list(dial._options_values)
-    if isinstance(dial.value, bool):
-        return [False, True]
-    count = round((dial.max - dial.min) / dial.step) + 1
-    return [round(dial.min + stop * dial.step, 6) for stop in range(count)]
+        return described | {"min": 0, "max": len(dial.options) - 1, "options": dial._options_labels}
+    return described | {"min": dial.min, "max": dial.max}
 
 
-def _thinned(dial: ipywidgets.Widget) -> list[Any]:
-    choices = _choices(dial)
-    if not hasattr(dial, "continuous_update"):  # a menu keeps every option
-        return choices
-    places = np.linspace(0, len(choices) - 1, SLIDER_STOPS).round().astype(int)
-    return list(dict.fromkeys([dial.value, *(choices[place] for place in places)]))
+def _button(plan: Plan, name: str) -> dict[str, Any]:
+    numbers = (plan.number(plan.after(name, state)) for state in plan.states)
+    # Distances repeat where frames' numbers do not, so they pack better.
+    jumps = [None if to is None else to - start for start, to in enumerate(numbers)]
+    return {"name": name, "label": plan.buttons[name].description, "jumps": jumps}

@@ -30,7 +30,6 @@ def build(notebook: Path) -> Path:
     for asset in ASSETS:
         shutil.copy(ROOT / asset, DECKS / "assets")
     talk = read_talk(notebook)
-    record_demos_of(notebook)
     template = jinja2.Template((ROOT / "docs/site/deck.html").read_text("utf-8"), autoescape=True)
     page = template.render(talk=talk, code_style=HtmlFormatter().get_style_defs(".highlight"))
     deck = DECKS / f"{notebook.stem}.html"
@@ -42,7 +41,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notebooks", nargs="+", type=Path)
     links = []
-    for notebook in parser.parse_args().notebooks:
+    notebooks = parser.parse_args().notebooks
+    record_demos_of(notebooks)
+    for notebook in notebooks:
         title = title_of(nbformat.read(notebook, as_version=4).cells)
         links.append(f'<p><a href="{build(notebook).name}">{escape(title)}</a></p>')
     (DECKS / "index.html").write_text(INDEX_HEAD + "\n".join(links), "utf-8")

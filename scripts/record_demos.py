@@ -10,6 +10,8 @@ import re
 import shutil
 import sys
 import time
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr
 from html import escape
 from pathlib import Path
@@ -17,9 +19,9 @@ from typing import Any
 
 import matplotlib.style
 import nbformat
-from demo_layers import shortened
-from demo_plays import play
-from demo_recorder import Recorder
+import threadpoolctl
+from demo_plays import planned
+from demo_recorder import record
 
 from uqcourse.demos import Demo, all_demos
 from uqcourse.plots.style import STYLE
@@ -47,42 +49,6 @@ def player(cell: Any, png: str, to_slides: str = "") -> str:
     )
 
 
-def describe(name: str, recorder: Recorder) -> dict[str, Any]:
-    control = recorder.demo.controls[name]
-    label = getattr(control, "description", "") or name
-    if name not in recorder.dials:
-        presses = [[each.before, each.after] for each in recorder.presses if each.button == name]
-        return {"kind": "button", "label": label, "works": bool(presses), "presses": presses}
-    dial = {
-        "kind": "slider" if hasattr(control, "continuous_update") else "menu",
-        "label": label,
-        "works": name in recorder.swept,
-        "dial": list(recorder.dials).index(name),
-    }
-    if hasattr(control, "step"):
-        return dial | {"min": control.min, "max": control.max, "step": control.step}
-    options = getattr(control, "_options_labels", ["no", "yes"])
-    return dial | {"min": 0, "max": len(options) - 1, "step": 1, "options": options}
-
-
-def record(kind: type[Demo]) -> dict[str, Any]:
-    demo = kind()
-    with matplotlib.style.context(STYLE):
-        recorder = Recorder(demo)
-        play(demo, recorder)
-    return {
-        "alt": demo.picture.alt,
-        "size": list(demo.figure.bbox.size),
-        "controls": [describe(name, recorder) for name in demo.controls],
-        "background": shortened(recorder.background),
-        "layers": [shortened(layer) for layer in recorder.layers],
-        "frames": recorder.frames,
-        "clickBox": demo.click_axes and list(demo.click_axes.get_position().bounds),
-        "clicks": recorder.clicks,
-        "note": recorder.note,
-    }
-
-
 def stamp(kind: type[Demo]) -> str:
     """Changes with any code or data that the recording could depend on."""
     package = ROOT / "uqcourse"
@@ -98,11 +64,12 @@ def stamp(kind: type[Demo]) -> str:
     return f"// {digest.hexdigest()}\n"
 
 
-def record_demos_of(notebook: Path) -> None:
-    for cell in nbformat.read(notebook, as_version=4).cells:
-        if cell.cell_type == "code":
-            for kind in demos_in(cell):
-                bring_up_to_date(kind)
+def record_demos_of(notebooks: Iterable[Path]) -> None:
+    """Brings these lectures' recordings up to date, one on each core."""
+    cells = [cell for path in notebooks for cell in nbformat.read(path, as_version=4).cells]
+    kinds = [kind for cell in cells if cell.cell_type == "code" for kind in demos_in(cell)]
+    with ProcessPoolExecutor(initializer=threadpoolctl.threadpool_limits, initargs=(1,)) as pool:
+        list(pool.map(bring_up_to_date, dict.fromkeys(kinds)))
 
 
 def bring_up_to_date(kind: type[Demo]) -> None:
@@ -112,13 +79,13 @@ def bring_up_to_date(kind: type[Demo]) -> None:
     if path.exists() and path.read_text("ascii").startswith(first_line):
         return
     start = time.process_time()
-    with redirect_stderr(io.StringIO()):  # progress bars
-        recording = record(kind)
+    with redirect_stderr(io.StringIO()), matplotlib.style.context(STYLE):  # no progress bars
+        recording = record(planned(kind))
     packed = gzip.compress(json.dumps(recording, separators=(",", ":")).encode(), 6, mtime=0)
     # A page opened from disk may run a script, but may not fetch a file.
     script = f'{first_line}document.currentScript.packed = "{base64.b64encode(packed).decode()}";\n'
     print(
-        f"{kind.__name__}: {len(recording['frames']):,} frames, {len(script) / 1e6:.2f} MB,",
+        f"{kind.__name__}: {len(recording['memory']):,} frames, {len(script) / 1e6:.2f} MB,",
         f"{time.process_time() - start:.1f} s",
         flush=True,
     )

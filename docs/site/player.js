@@ -1,6 +1,6 @@
 // <uq-demo src="..."> plays what scripts/record_demos.py recorded, in place of the still inside it.
-// The controls always show the setting of the frame on screen: where what the reader asks for was
-// not recorded, the nearest frame is shown, the other controls move to match, and a line says so.
+// A control changes only its own value, and a button does what it did in the live demo. Whatever
+// would lead to a frame that was not recorded is disabled, and says so.
 if (!customElements.get("uq-demo")) {
   const STYLE = `
     :host { display: flex; flex-direction: column; gap: 0.4em; }
@@ -13,28 +13,28 @@ if (!customElements.get("uq-demo")) {
     input, select, button { font: inherit; }
     button { padding: 0.2em 0.7em; }
     .buttons { grid-column: 1 / -1; display: flex; flex-wrap: wrap; gap: 0.3em 0.5em; }
-    label:has(:disabled), .remark { opacity: 0.75; }
-    svg { flex: 1 1 auto; min-height: 0; width: 100%; stroke-linejoin: round; }
+    .again { margin-left: auto; }
+    label:has(input:disabled, select:disabled) { opacity: 0.6; }
+    .picture { flex: 1 1 auto; min-height: 0; display: flex; justify-content: center; }
+    .picture.cut { flex-wrap: wrap; row-gap: 0.5em; background: white; }
+    svg { width: 100%; max-height: 100%; stroke-linejoin: round; }
+    .source { position: absolute; width: 0; height: 0; }
+    .mark { fill: #fff8; stroke: black; stroke-width: 1.6; stroke-dasharray: 2.5 2; }
     .readout { flex: none; min-height: 3em; }
-    .remark { flex: none; min-height: 1.5em; font-size: 0.85em; font-style: italic; }`;
-  const ARROWS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
-  // What it costs to differ from the wanted frame. One moved control costs between 1 and 2.
-  const BACK_TO_FIRST_SCENE = 2.5, TO_OTHER_SCENE = 3, CLICK_MISSED_BY_WHOLE_RANGE = 14;
-  const UNNOTICED = 0.04; // of a slider's range
+    .remark { flex: none; min-height: 2.8em; font-size: 0.85em; font-style: italic; }`;
+  const NEXT_STOP = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -5, PageUp: 5,
+    Home: -Infinity, End: Infinity };
+  const PHONE = 560; // pixels; in less room than this, the picture's panels stand one below another
+  const LARGEST_SCALE = 1.15; // pixels to a point, for those panels
+  const MARK = 9, NEAR_A_MARK = 18; // in the picture's points
 
   const make = (tag, properties = {}, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
     element.append(...children);
     return element;
   };
-  const least = (items, cost) => {
-    let best, lowest = Infinity;
-    for (const item of items) {
-      const value = cost(item);
-      if (value < lowest) [best, lowest] = [item, value];
-    }
-    return best;
-  };
+  const least = (items, cost) => items.reduce((best, item) => (cost(item) < cost(best) ? item : best), items[0]);
+  const quoted = (controls) => controls.map(({ label }) => `“${label}”`).join(", ");
 
   async function load(src) {
     const script = make("script", { src });
@@ -43,82 +43,49 @@ if (!customElements.get("uq-demo")) {
     return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
   }
 
-  // Chooses the frame that answers each action.
+  // Finds frames by their number. Each method gives undefined for one that was not recorded.
   class Recording {
     constructor(data) {
-      this.frames = data.frames.map(([scene, setting, layers, readout]) => ({ scene, setting, layers, readout }));
-      this.dials = data.controls.filter((control) => control.kind !== "button");
-      this.clicks = data.clicks;
-      const places = data.clicks.flat();
-      this.clicked = this.dials.filter(({ dial }) => places.some((place) => place[dial] !== places[0][dial]));
+      Object.assign(this, data);
+      this.numbers = new Map(this.memory.map((_, frame) => [this.key(frame, {}), frame]));
+      for (const dial of this.dials) dial.stops = [...new Set(dial.positions)].sort((a, b) => a - b);
     }
 
-    gap(control, frame, setting) {
-      const gap = Math.abs(frame.setting[control.dial] - setting[control.dial]);
-      return control.kind === "menu" ? Math.sign(gap) : gap && gap / (control.max - control.min);
+    key(frame, changes) {
+      return [this.memory[frame], ...this.dials.map(({ name, positions }) => changes[name] ?? positions[frame])].join();
     }
 
-    distance(frame, now, ignored = []) {
-      let sum = frame.scene === now.scene ? 0 : frame.scene ? TO_OTHER_SCENE : BACK_TO_FIRST_SCENE;
-      for (const control of this.dials) {
-        const gap = ignored.includes(control) ? 0 : this.gap(control, frame, now.setting);
-        if (gap) sum += 1 + gap;
-      }
-      return sum;
+    get(column, frame) {
+      return this[column].values[this[column].index[frame]];
     }
 
-    values(control, frames = this.frames) {
-      return [...new Set(frames.map((frame) => frame.setting[control.dial]))].sort((a, b) => a - b);
+    moved(frame, changes) {
+      return this.numbers.get(this.key(frame, changes));
     }
 
-    // The values that a control can take while all else stays as it is.
-    line(now, control) {
-      return this.values(control, this.frames.filter((frame) => !this.distance(frame, now, [control])));
+    pressed(frame, name) {
+      const jump = this.buttons.find((button) => button.name === name)?.jumps[frame] ?? null;
+      return jump === null || this.get("disabled", frame).includes(name) ? undefined : frame + jump;
     }
 
-    choose(now, control, value) {
-      const frames = this.frames.filter((frame) => frame.setting[control.dial] === value);
-      return least(frames, (frame) => this.distance(frame, now, [control]));
+    // The values that a dial can take while everything else stays as it is.
+    stops(frame, dial) {
+      return dial.stops.filter((stop) => this.moved(frame, { [dial.name]: stop }) !== undefined);
     }
 
-    drag(now, control, value) {
-      const line = this.line(now, control);
-      const isOnLine = line.length > 3 && line[0] <= value && value <= line.at(-1);
-      const stops = isOnLine ? line : this.values(control);
-      return this.choose(now, control, least(stops, (stop) => Math.abs(stop - value)));
+    works(frame, control) {
+      return control.jumps ? this.pressed(frame, control.name) !== undefined : this.stops(frame, control).length > 1;
     }
 
-    step(now, control, direction) {
-      const ahead = (stop) => (stop - now.setting[control.dial]) * direction;
-      const next = (stops) => least(stops.filter((stop) => ahead(stop) > 0), ahead);
-      const line = this.line(now, control);
-      const value = next(line.length > 3 ? line : []) ?? next(this.values(control));
-      return value === undefined ? now : this.choose(now, control, value);
-    }
-
-    click(now, across, down) {
-      const row = this.clicks[Math.floor(down * this.clicks.length)];
-      const place = row?.[Math.floor(across * row.length)];
-      if (!place) return now;
-      const miss = (frame) => Math.hypot(...this.clicked.map((control) => this.gap(control, frame, place)));
-      return least(this.frames, (frame) =>
-        this.distance(frame, now, this.clicked) + CLICK_MISSED_BY_WHOLE_RANGE * miss(frame));
-    }
-
-    // Gives the frame, and the controls that the button itself moves.
-    press(now, button) {
-      const presses = button.presses.map((pair) => pair.map((number) => this.frames[number]));
-      const moved = this.dials.filter((control) => presses.some(([a, b]) => this.gap(control, a, b.setting)));
-      const [, after] = least(presses, ([before]) => {
-        const unlike = this.distance({ ...before, scene: now.scene }, now, moved);
-        // Among presses from a like setting: one in this scene, or else in the next that has one.
-        if (before.scene === now.scene) return unlike + this.distance(before, now) / 100;
-        return unlike + (before.scene > now.scene ? 0.5 : 0.7) + before.scene / 1e4;
+    // The places that a click can reach, each with the frame that it leads to.
+    clicks(frame) {
+      return this.places.flatMap(([x, y, changes]) => {
+        const moved = this.moved(frame, changes);
+        const pressed = moved === undefined ? moved : this.pressed(moved, this.markedFor);
+        const to = this.clickPresses ? pressed : moved;
+        const isMarked = pressed !== undefined && this.dials.some(({ name, isMenu }) => !isMenu && name in changes);
+        return to === undefined ? [] : [{ x: x * this.size[0], y: y * this.size[1], to, isMarked }];
       });
-      const isReaders = (control) => control.works && !moved.includes(control);
-      const setting = this.dials.map((control) => (isReaders(control) ? now : after).setting[control.dial]);
-      const exact = this.frames.find((frame) => !this.distance(frame, { scene: after.scene, setting }));
-      return [exact ?? after, moved];
     }
   }
 
@@ -139,93 +106,136 @@ if (!customElements.get("uq-demo")) {
     }
 
     build(data) {
-      this.data = data;
-      this.recording = new Recording(data);
-      this.displays = [];
-      const rows = this.recording.dials.map((control) => this[control.kind](control));
-      const buttons = data.controls.filter(({ kind }) => kind === "button").map((each) => this.button(each));
-      const form = make("form", {}, ...rows, make("div", { className: "buttons" }, ...buttons));
-      // To a deck these keys mean "next slide".
-      form.onkeydown = (event) => (event.key in ARROWS || event.key === " ") && event.stopPropagation();
-      this.readout = make("div", { className: "readout", role: "status" });
-      this.remark = make("div", { className: "remark", role: "status" });
-      this.shadowRoot.querySelector("slot").replaceWith(form, this.picture(), this.readout, this.remark);
-      const idle = data.controls.filter(({ works }) => !works).map(({ label }) => `“${label}”`);
-      if (data.clickBox && !data.clicks.length) idle.push("clicks on the picture");
-      const needs = idle.length ? `Run the notebook for what needs a kernel: ${idle.join(", ")}.` : "";
-      this.usualRemark = `${data.note || "A recording of the notebook's demo."} ${needs}`;
-      this.show(this.recording.frames[0]);
+      const recording = (this.recording = new Recording(data));
+      this.inputs = new Map(); // for each control, its element and a function that brings it up to date
+      const rows = recording.dials.map((dial) => (dial.isMenu ? this.menu(dial) : this.slider(dial)));
+      const buttons = recording.buttons.map((button) => this.button(button));
+      const again = make("button", { type: "button", className: "again", onclick: () => this.show(0) }, "Start again");
+      const form = make("form", {}, ...rows, make("div", { className: "buttons" }, ...buttons, again));
+      // To a deck these keys mean "another slide".
+      form.onkeydown = (event) => (event.key in NEXT_STOP || event.key === " ") && event.stopPropagation();
+      const source = make("div", {
+        innerHTML: `<svg class="source" aria-hidden="true"><g id="all"><g>${data.background}</g><g></g><g></g></g></svg>`,
+      }).firstChild;
+      [, this.layers, this.marks] = source.firstChild.children;
+      this.picture = make("div", { className: "picture", onclick: (event) => this.clickAt(event) });
+      this.readout = make("div", { className: "readout" });
+      this.remark = make("div", { className: "remark" });
+      for (const text of [this.readout, this.remark]) text.setAttribute("role", "status");
+      this.picture.setAttribute("role", "img");
+      this.picture.setAttribute("aria-label", data.alt);
+      if (data.places.length) this.picture.style.cursor = "crosshair";
+      this.shadowRoot.querySelector("slot").replaceWith(form, source, this.picture, this.readout, this.remark);
+      this.layOut();
+      addEventListener("resize", () => this.layOut());
+      this.show(0);
     }
 
-    picture() {
-      const { size: [width, height], background, alt, clickBox, clicks } = this.data;
-      const holder = make("div", {
-        innerHTML: `<svg viewBox="0 0 ${width} ${height}" role="img"><g>${background}</g><g></g></svg>`,
-      });
-      const svg = holder.firstChild;
-      svg.setAttribute("aria-label", alt);
-      this.layers = svg.lastChild;
-      if (clicks.length) {
-        const [left, bottom, wide, tall] = clickBox;
-        svg.insertAdjacentHTML("beforeend", `<rect class="map" x="${left * width}" y="${(1 - bottom - tall) * height}"
-          width="${wide * width}" height="${tall * height}" fill="transparent" cursor="crosshair"/>`);
-        svg.lastChild.onclick = ({ target, clientX, clientY }) => {
-          const box = target.getBoundingClientRect();
-          const place = [(clientX - box.left) / box.width, (clientY - box.top) / box.height];
-          this.show(this.recording.click(this.frame, ...place), this.recording.clicked);
-        };
-      }
-      return svg;
+    layOut() {
+      const { size, panels } = this.recording;
+      const isCut = this.clientWidth > 0 && this.clientWidth < PHONE;
+      const boxes = isCut ? panels : [[0, 0, ...size]];
+      const widest = Math.max(isCut ? this.clientWidth / LARGEST_SCALE : 0, ...boxes.map((box) => box[2]));
+      this.picture.classList.toggle("cut", isCut);
+      this.picture.innerHTML = boxes.map((box) =>
+        `<svg aria-hidden="true" viewBox="${box.join(" ")}" style="width:${(100 * box[2]) / widest}%"><use href="#all"/></svg>`).join("");
     }
 
-    slider(control) {
-      const { min, max, step, label, options, works } = control;
-      const input = make("input", { type: "range", min, max, step, disabled: !works, ariaLabel: label });
-      const output = make("output", { ariaHidden: "true" });
-      input.oninput = () => this.show(this.recording.drag(this.frame, control, Number(input.value)), [control]);
+    slider(dial) {
+      const { name, min, max, label, options, positions } = dial;
+      const input = make("input", { type: "range", min, max, step: "any" });
+      const output = make("output");
+      const goTo = (stop) => this.show(this.recording.moved(this.frame, { [name]: stop }), dial);
+      const stops = () => this.recording.stops(this.frame, dial);
+      input.setAttribute("aria-label", label);
+      output.setAttribute("aria-hidden", "true");
+      input.oninput = () => goTo(least(stops(), (stop) => Math.abs(stop - input.value)));
       input.onkeydown = (event) => {
-        if (!(event.key in ARROWS)) return;
+        if (!(event.key in NEXT_STOP)) return;
         event.preventDefault();
-        this.show(this.recording.step(this.frame, control, ARROWS[event.key]), [control]);
+        const all = stops(), wanted = all.indexOf(positions[this.frame]) + NEXT_STOP[event.key];
+        goTo(all[Math.max(0, Math.min(wanted, all.length - 1))]);
       };
-      this.displays[control.dial] = (value) => {
-        input.value = value;
-        output.value = input.ariaValueText = options ? options[value] : String(Number(value.toPrecision(4)));
-      };
+      this.inputs.set(dial, [input, () => {
+        const value = (input.value = positions[this.frame]);
+        output.value = options ? options[value] : String(Number(value.toPrecision(4)));
+        input.setAttribute("aria-valuetext", output.value);
+      }]);
       return make("label", {}, make("span", {}, label), input, output);
     }
 
-    menu(control) {
-      const recorded = this.recording.values(control);
-      const options = control.options.map((text, index) => recorded.includes(index)
-        ? make("option", {}, text) : make("option", { disabled: true }, `${text} (needs a kernel)`));
-      const select = make("select", { disabled: !control.works }, ...options);
-      select.onchange = () => this.show(this.recording.choose(this.frame, control, select.selectedIndex), [control]);
-      this.displays[control.dial] = (value) => (select.selectedIndex = value);
-      return make("label", {}, make("span", {}, control.label), select);
+    menu(dial) {
+      const select = make("select", {}, ...dial.options.map(() => make("option")));
+      select.onchange = () => this.show(this.recording.moved(this.frame, { [dial.name]: select.selectedIndex }));
+      this.inputs.set(dial, [select, () => {
+        const stops = this.recording.stops(this.frame, dial);
+        dial.options.forEach((text, index) => {
+          const disabled = !stops.includes(index);
+          Object.assign(select.options[index], { disabled, text: disabled ? `${text} (not recorded)` : text });
+        });
+        select.selectedIndex = dial.positions[this.frame];
+      }]);
+      return make("label", {}, make("span", {}, dial.label), select);
     }
 
     button(control) {
-      const onclick = () => this.show(...this.recording.press(this.frame, control), true);
-      return make("button", { type: "button", disabled: !control.works, onclick }, control.label);
+      const onclick = () => this.show(this.recording.pressed(this.frame, control.name));
+      const button = make("button", { type: "button", onclick }, control.label);
+      this.inputs.set(control, [button, () => {}]);
+      return button;
     }
 
-    show(frame, asked = [], wasPressed = false) {
-      const before = this.frame ?? frame;
-      const groups = this.layers.children;
-      frame.layers.forEach((layer, depth) => {
-        if (!groups[depth]) this.layers.insertAdjacentHTML("beforeend", "<g></g>");
-        if (layer !== this.frame?.layers[depth]) groups[depth].innerHTML = this.data.layers[layer];
-      });
-      frame.setting.forEach((value, dial) => this.displays[dial](value));
-      this.readout.innerHTML = frame.readout;
-      const also = this.recording.dials
-        .filter((control) => !asked.includes(control) && this.recording.gap(control, frame, before.setting) > UNNOTICED)
-        .map(({ label }) => `“${label}”`);
-      if (frame.scene !== before.scene && !wasPressed) also.push("what the buttons had done");
-      this.remark.textContent = also.length
-        ? `Only some combinations are recorded, so this also changed ${also.join(", ")}.` : this.usualRemark;
+    clickAt({ target, clientX, clientY }) {
+      const svg = target.closest("svg");
+      if (!svg || !this.recording.places.length) return;
+      const { left, top, width, height } = svg.getBoundingClientRect(), view = svg.viewBox.baseVal;
+      const scale = Math.min(width / view.width, height / view.height);
+      const x = view.x + view.width / 2 + (clientX - left - width / 2) / scale;
+      const y = view.y + view.height / 2 + (clientY - top - height / 2) / scale;
+      if (x > this.recording.clickEdge) return;
+      const distance = (place) => Math.hypot(place.x - x, place.y - y);
+      const places = this.recording.clicks(this.frame);
+      const marks = places.filter((place) => place.isMarked && distance(place) < NEAR_A_MARK);
+      const place = least(marks.length || this.recording.clickPresses ? marks : places, distance);
+      if (place) this.show(place.to);
+      else this.remark.textContent = `A click there was not recorded. ${this.advice()}`;
+    }
+
+    show(frame, slid) {
+      const { recording } = this;
       this.frame = frame;
+      const layers = [...recording.get("backdrop", frame), ...recording.get("front", frame)];
+      layers.forEach((layer, depth) => {
+        if (!this.layers.children[depth]) this.layers.insertAdjacentHTML("beforeend", "<g></g>");
+        if (layer !== this.shown?.[depth]) this.layers.children[depth].innerHTML = recording.layers[layer];
+      });
+      this.shown = layers;
+      const marks = recording.markedFor ? recording.clicks(frame).filter((place) => place.isMarked) : [];
+      this.marks.innerHTML = marks.map(({ x, y }) => `<circle class="mark" cx="${x}" cy="${y}" r="${MARK}"/>`).join("");
+      this.readout.innerHTML = recording.get("readout", frame);
+      this.unrecorded = [];
+      for (const [control, [input, refresh]] of this.inputs) {
+        const isOffLive = recording.get("disabled", frame).includes(control.name);
+        input.disabled = isOffLive || !recording.works(frame, control);
+        if (input.disabled && !isOffLive) this.unrecorded.push(control);
+        input.title = this.unrecorded.includes(control) ? "Not recorded with these settings" : "";
+        refresh();
+      }
+      this.remark.textContent = this.advice(slid);
+    }
+
+    // Says what was not recorded from here, and how to get it back.
+    advice(slid) {
+      const { recording, frame } = this;
+      const sentences = [];
+      if (this.marks.firstChild) sentences.push("New points were recorded only at the dotted rings.");
+      const stops = slid && recording.stops(frame, slid);
+      if (stops && stops.length < slid.stops.length) {
+        sentences.push(`With these settings, only ${stops.length} values of ${quoted([slid])} were recorded.`);
+      }
+      if (this.unrecorded.length) sentences.push(`Not recorded with these settings: ${quoted(this.unrecorded)}.`);
+      if (this.unrecorded.some((control) => recording.works(0, control))) sentences.push("“Start again” goes back to the first settings.");
+      return ["This is a recording. The notebook has the full demo.", ...sentences].join(" ");
     }
   }
   customElements.define("uq-demo", Player);

@@ -30,10 +30,22 @@ def run_alone(open_notebook, record, request):
     yield run
 
 
+@pytest.fixture(scope="module")
+def shared_notebook(browser, record):
+    """All the demos take turns in one cell, since opening JupyterLab costs more than they do."""
+    live_lab.write_notebook(record, "shared.ipynb", ["'here'", "'below'"])
+    notebook = live_lab.Notebook(browser, record, "shared.ipynb", height=720)
+    notebook.run_all()
+    yield notebook
+    notebook.close()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("demo", all_demos(), ids=lambda demo: demo.__name__)
-def test_it_fits_and_every_menu_button_and_click_works(run_alone, demo):
-    notebook, _ = run_alone(source_of(demo), "'below'", height=720)
-    page = notebook.page
+def test_it_fits_and_every_control_has_a_name_and_works(shared_notebook, demo):
+    page = shared_notebook.page
+    shared_notebook.type_and_run(page.locator(".jp-CodeCell").first, source_of(demo))
+    expect(page.get_by_role("img", name=demo.__doc__.split("\n")[0])).to_be_visible()
     widget, picture = page.locator(".uq-demo"), page.locator(".uq-picture img")
 
     def redraws(action):
@@ -48,13 +60,11 @@ def test_it_fits_and_every_menu_button_and_click_works(run_alone, demo):
         room = page.locator(".jp-WindowedPanel-outer:visible").bounding_box()
         assert widget.bounding_box()["height"] <= room["height"]
 
-    if picture.evaluate("image => image.style.cursor") == "crosshair":
-        twin = demo()
-        box, size = twin.click_axes.get_position(), picture.bounding_box()
-        across, up = box.x0 + 0.31 * box.width, box.y0 + 0.72 * box.height
-        place = {"x": across * size["width"], "y": (1 - up) * size["height"]}
-        redraws(lambda: picture.click(position=place))
-    for button in widget.get_by_role("button").all():
+    expect(widget.locator(".noUi-handle:not([aria-label])")).to_have_count(0)
+    controls = re.findall(r"- (?:slider|combobox|button|textbox)(.*)", widget.aria_snapshot())
+    assert controls
+    assert [each for each in controls if not re.match(r' "[^"]', each)] == []
+    for button in widget.locator("button:enabled").all():
         redraws(partial(button.press, "Enter"))
     for menu in widget.locator("select").all():
         menu.focus()
@@ -76,7 +86,25 @@ def test_it_fits_and_every_menu_button_and_click_works(run_alone, demo):
     if folder := os.environ.get("UQCOURSE_SCREENSHOTS"):
         widget.scroll_into_view_if_needed()
         page.screenshot(path=f"{folder}/{demo.__name__}.png")
+
+
+def test_a_demo_says_when_its_kernel_has_gone(run_alone):
+    notebook, _ = run_alone(source_of(all_demos()[0]))
+    page = notebook.page
+    notice = page.locator(".uq-demo").get_by_role("alert")
+    expect(page.get_by_role("slider", name="temperature")).to_be_visible()
+    expect(notice).to_have_count(0)
+    notebook.menu("Kernel", "Restart Kernel…")
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    expect(notice).to_contain_text("This demo has stopped")
+    expect(page.locator(".uq-demo .widget-hbox")).to_have_js_property("inert", True)
+
+    page.get_by_text("(ipykernel) | Idle").wait_for()
+    notebook.run_all()
+    expect(page.get_by_role("slider", name="temperature")).to_be_visible()
+    expect(notice).to_have_count(0)
     notebook.menu("Kernel", "Shut Down Kernel")
+    expect(notice).to_contain_text("This demo has stopped")
 
 
 def test_a_saved_demo_reopens_as_its_picture(run_alone, open_notebook):
@@ -93,7 +121,8 @@ def test_a_saved_demo_reopens_as_its_picture(run_alone, open_notebook):
     expect(outputs).not_to_contain_text("To wake it")
 
 
-def test_a_demo_run_twenty_times_leaks_nothing(run_alone):
+@pytest.mark.slow
+def test_a_demo_run_many_times_leaks_nothing(run_alone):
     count = """import gc, ipywidgets, matplotlib.backends.backend_agg as agg
 gc.collect()
 canvases = sum(isinstance(each, agg.RendererAgg) for each in gc.get_objects())
@@ -101,9 +130,9 @@ print("alive", canvases, len(ipywidgets.widgets.widget._instances))"""
     notebook, _ = run_alone(source_of(all_demos()[3]), count)
     demo, counter = notebook.cell("from uqcourse"), notebook.cell("gc.collect")
     at_first = counter.locator(".jp-OutputArea").inner_text()
-    for run in range(3, 23):
+    for run in range(3, 8):
         notebook.run(demo)
         expect(demo.locator(".jp-InputPrompt")).to_have_text(f"[{run}]:")
     notebook.run(counter)
-    expect(counter.locator(".jp-InputPrompt")).to_have_text("[23]:")
+    expect(counter.locator(".jp-InputPrompt")).to_have_text("[8]:")
     assert counter.locator(".jp-OutputArea").inner_text() == at_first

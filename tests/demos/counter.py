@@ -1,4 +1,4 @@
-"""A demo small enough to reason about, for the tests of the recorder and the player."""
+"""A demo small enough to reason about, for the tests of the player."""
 
 from uqcourse.demos.base import Demo
 from uqcourse.demos.controls import menu, slider
@@ -10,13 +10,11 @@ class Counter(Demo):
     size = (4.0, 2.0)
 
     def __init__(self):
-        self.count = 0
         super().__init__(
             x=slider("x", 2, 0, 10, 1),
-            colour=menu("colour", ["red", "blue"]),
-            add=self.button("Add", lambda: setattr(self, "count", self.count + 1)),
-            clear=self.button("Clear", lambda: setattr(self, "count", 0)),
-            home=self.button("Home", lambda: self.click(0, 0)),
+            colour=menu("colour", ["red", "blue", "green"]),
+            add=self.button("Add", self.count_press),
+            clear=self.button("Clear", lambda: setattr(self, "memory", 0)),
         )
 
     def click(self, x, y):
@@ -30,5 +28,6 @@ class Counter(Demo):
         return [self.image, self.dot]
 
     def update(self):
-        self.dot.set(data=([self["x"]], [self.count]), color=self["colour"])
-        return f"{self['x']} {self['colour']} {self.count}"
+        self.dot.set(data=([self["x"]], [self.memory]), color=self["colour"])
+        self.controls["clear"].disabled = not self.memory
+        return f"{self['x']} {self['colour']} {self.memory}"

@@ -49,6 +49,9 @@ def test_every_control_has_an_effect(demo):
     for name, control in demo.controls.items():
         before = shown(demo)
         if isinstance(control, ipywidgets.Button):
+            if control.disabled:  # there is no new sample of all the examples
+                demo.controls["rows"].index = 0
+                before = shown(demo)
             control.click()
             assert shown(demo) != before, name
             continue

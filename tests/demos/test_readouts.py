@@ -40,15 +40,16 @@ def test_the_valleys_scores_stand_beside_the_temperature_that_gave_them():
     assert "fitted T" in remark
 
 
-def test_a_button_that_moves_the_rows_slider_says_so_until_the_next_draw():
+def test_a_new_sample_needs_a_smaller_size_and_moves_no_control():
     demo = CalibrationWorkshop()
-    demo.controls["rows"].value = 3000
+    assert demo.controls["resample"].disabled
+    assert "lower the sample size" in demo.picture.readout
+    demo.controls["rows"].value = 100
+    before = demo.picture.readout
+    assert not demo.controls["resample"].disabled
     demo.controls["resample"].click()
-    assert demo["rows"] == 1000
-    demo.controls["temperature"].value += 0.02  # as a browser does, to snap it to a step
-    assert "only 3,000" in demo.picture.readout
-    demo.controls["resample"].click()
-    assert "only 3,000" not in demo.picture.readout
+    assert demo.picture.readout != before
+    assert demo["rows"] == 100
 
 
 def test_the_fit_button_shows_one_temperature():

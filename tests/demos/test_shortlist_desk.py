@@ -9,6 +9,7 @@ def test_new_rows_are_drawn_without_moving_the_slider():
     assert desk["rows"] == 2000
     assert desk.update() == before
     assert "lower n" in before
+    assert desk.controls["resample"].disabled
 
     desk.controls["rows"].value = 100
     before = desk.update()

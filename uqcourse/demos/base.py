@@ -12,17 +12,18 @@ import anywidget
 import ipywidgets
 import matplotlib.style
 import traitlets
+from IPython.core.getipython import get_ipython
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from uqcourse.demos.lifetime import close_when_its_cell_runs_again
 from uqcourse.jupyter.stills import DEMO_LABEL
 from uqcourse.plots.style import STYLE
 
-BACKDROPS_KEPT = 8  # about 2 MB each
+# For each cell: the request that last ran it, and the demos that this run made.
+_made_by_cell: dict[str, tuple[str, list["Demo"]]] = {}
 
 
 class Picture(anywidget.AnyWidget):
@@ -42,15 +43,18 @@ class Demo(ABC):
     """
 
     size: ClassVar[tuple[float, float]] = (8.8, 3.9)  # inches, at 100 pixels each
+    # What the buttons have done, such as the number of samples drawn. It is hashable, and `update`
+    # depends only on it and on the controls, so that the site can play a recording.
+    memory: Any = 0
 
     def __init__(self, **controls: ipywidgets.Widget) -> None:
         self.controls = controls
         self.click_axes: Axes | None = None  # `draw` sets it in a demo that takes clicks
         # `draw` may name the rearmost of its artists, if they are slow to draw and seldom change.
-        # They are then drawn once for each value that `update` gives to `backdrop_key`.
+        # They are then drawn again only when `update` changes `backdrop_key`.
         self.backdrop: list[Artist] = []
         self.backdrop_key: Hashable = None
-        self._backdrops: dict[Hashable, Any] = {}
+        self._painted: dict[Hashable, Any] = {}  # the latest backdrop's pixels, under its key
         self._changing = False
         with matplotlib.style.context(STYLE):
             self.figure = Figure(self.size, dpi=100)
@@ -71,7 +75,7 @@ class Demo(ABC):
         self.widget = ipywidgets.VBox([row, self.picture], layout={"max_width": "900px"})
         self.widget.add_class("uq-demo")
         self.refresh()
-        close_when_its_cell_runs_again(self.close)
+        _close_when_its_cell_runs_again(self)
 
     @abstractmethod
     def draw(self, figure: Figure) -> Iterable[Artist]:
@@ -93,6 +97,10 @@ class Demo(ABC):
 
     def __getitem__(self, control: str) -> Any:
         return self.controls[control].value
+
+    def count_press(self) -> None:
+        """The action of a button that only asks for another random draw."""
+        self.memory += 1
 
     def button(self, label: str, action: Any) -> ipywidgets.Button:
         """A button that runs `action()` and then refreshes."""
@@ -131,14 +139,12 @@ class Demo(ABC):
             self.picture.readout = text
 
     def _paint_backdrop(self) -> None:
-        kept = self._backdrops.get(self.backdrop_key)
+        kept = self._painted.get(self.backdrop_key)
         self._canvas.restore_region(self._background if kept is None else kept)
         if kept is None and self.backdrop:
             for artist in self.backdrop:
                 self.figure.draw_artist(artist)
-            self._backdrops[self.backdrop_key] = self._canvas.copy_from_bbox(self.figure.bbox)
-            if len(self._backdrops) > BACKDROPS_KEPT:
-                del self._backdrops[next(iter(self._backdrops))]
+            self._painted = {self.backdrop_key: self._canvas.copy_from_bbox(self.figure.bbox)}
 
     def _encode(self, kind: str, **options: Any) -> bytes:
         pixels, stream = self._canvas.buffer_rgba(), io.BytesIO()
@@ -156,6 +162,19 @@ class Demo(ABC):
         # The still picture is what readers see where no kernel runs.
         still = {"image/png": self._encode("PNG"), "text/plain": DEMO_LABEL + self.picture.alt}
         return self.widget._repr_mimebundle_(**options) | still, {}
+
+
+def _close_when_its_cell_runs_again(demo: Demo) -> None:
+    """Close the demos of this cell's earlier run, which are no longer on the screen."""
+    request = getattr(get_ipython(), "parent_header", None)
+    if not request or request["header"]["msg_type"] != "execute_request":
+        return
+    cell = request["metadata"].get("cellId") or request["content"]["code"]
+    run = request["header"]["msg_id"]
+    last_run, demos = _made_by_cell.get(cell, (run, []))
+    while demos and last_run != run:
+        demos.pop().close()
+    _made_by_cell[cell] = run, [*demos, demo]
 
 
 def _close_with_parts(widget: ipywidgets.Widget) -> None:

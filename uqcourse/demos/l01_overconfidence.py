@@ -46,11 +46,8 @@ class WalkAway(Demo):
             model=menu("model", MODELS),
             epochs=steps("epochs", 300, [10, 30, 100, 300, 1000], live=False),
             decay=steps("weight decay", 0.0, [0.0, 0.001, 0.01, 0.03], live=False),
-            restart=self.button("Train from another random start", self._restart),
+            restart=self.button("Train from another random start", self.count_press),
         )
-
-    def _restart(self) -> None:
-        self._seed += 1
 
     def _train(self, model: str, epochs: int, decay: float, seed: int) -> Trained:
         net = uq.train_ensemble(
@@ -109,7 +106,7 @@ class WalkAway(Demo):
         self.controls["direction"].value = round(np.degrees(np.arctan2(y, x))) % 360
 
     def update(self) -> str:
-        settings = self["model"], self["epochs"], self["decay"], self._seed
+        settings = self["model"], self["epochs"], self["decay"], self._seed + self.memory
         net, prediction, top_lead = self._trained(*settings)
         if self.backdrop_key != settings:
             self.backdrop_key = settings

@@ -81,7 +81,7 @@ class UncertaintyExplorer(Demo):
 
     def __init__(self, seed: int = 0) -> None:
         self._seed = seed
-        self._added: tuple[Label, ...] = ()
+        self.memory: tuple[Label, ...] = ()
         rows, noise = 400, 0.3
         # The probe starts where there is most to see.
         inner = np.abs(GRID.points).max(axis=1) < 2.2
@@ -102,10 +102,10 @@ class UncertaintyExplorer(Demo):
         )
 
     def _add(self, label: int) -> None:
-        self._added += ((self["x1"], self["x2"], label),)
+        self.memory = tuple(sorted([*self.memory, (self["x1"], self["x2"], label)]))
 
     def _clear(self) -> None:
-        self._added = ()
+        self.memory = ()
 
     def click(self, x: float, y: float) -> None:
         self.controls["x1"].value, self.controls["x2"].value = round(x, 2), round(y, 2)
@@ -188,7 +188,7 @@ class UncertaintyExplorer(Demo):
         ]
 
     def update(self) -> str:
-        settings = self["method"], self["rows"], self["noise"], self._added, self._seed
+        settings = self["method"], self["rows"], self["noise"], self.memory, self._seed
         fitted = fit(*settings)
         if self.backdrop_key != (self["map"], settings):
             self.backdrop_key = self["map"], settings
@@ -206,9 +206,9 @@ class UncertaintyExplorer(Demo):
             "= aleatoric": f"{aleatoric:.3f}",
             "+ epistemic": f"{epistemic:.3f}",
             "true noise": f"{uq.entropy(truth):.3f} nats",
-            "added points": str(len(self._added)),
+            "added points": str(len(self.memory)),
         }
-        known = np.vstack([fitted.X, np.reshape(self._added, (-1, 3))[:, :2]])
+        known = np.vstack([fitted.X, np.reshape(self.memory, (-1, 3))[:, :2]])
         far = np.linalg.norm(known - probe, axis=1).min() > 0.7
         return readout(numbers, _remark(aleatoric, epistemic, far))
 
@@ -224,7 +224,7 @@ class UncertaintyExplorer(Demo):
         self._heading.set_text(HEADINGS[shown])
         ends = ("class 0", "class 1") if shown == "prediction" else ("0", "log 2 nats")
         self._boundaries.set_segments(fitted.boundaries)
-        added = np.reshape(self._added, (-1, 3))
+        added = np.reshape(self.memory, (-1, 3))
         size = min(280 / len(fitted.X) ** 0.5, 36)  # a crowd of markers must not hide the map
         for k in (0, 1):
             self._ends[k].set_text(ends[k])

@@ -12,7 +12,7 @@ from uqcourse.demos.controls import menu, slider, steps
 from uqcourse.plots import MUTED, RAW, TRUTH
 from uqcourse.plots.reliability import ReliabilityArtists
 
-ROWS, FEWER_ROWS = 3000, 1000
+ROWS = 3000
 SIMULATED = {"overconfident": 2.6, "underconfident": 0.5, "calibrated": 1.0}
 EDGES = np.linspace(0, 1, 26)
 
@@ -26,24 +26,15 @@ class CalibrationWorkshop(Demo):
             f"simulated, {name}": uq.datasets.simulated_logits(ROWS, temperature, seed=seed)
             for name, temperature in SIMULATED.items()
         }
-        self._rng = np.random.default_rng(seed)
-        self._order = np.arange(ROWS)
-        self._notice = ""  # says so when the button has moved the rows slider
+        self._seed = seed
         super().__init__(
             temperature=slider("temperature", 1.0, 0.25, 6.0, 0.05),
             bins=slider("bins", 15, 1, 40, 1),
             rows=steps("sample size", ROWS, [50, 100, 250, 500, 1000, ROWS]),
             model=menu("model", self._models),
             binning=menu("binning", [("equal width", "width"), ("equal mass", "mass")]),
-            resample=self.button("Draw a new sample", self._resample),
+            resample=self.button("Draw a new sample", self.count_press),
         )
-
-    def _resample(self) -> None:
-        self._order = self._rng.permutation(ROWS)
-        self._notice = ""
-        if self["rows"] == ROWS:  # a sample of every row would be the same sample
-            self.controls["rows"].value = FEWER_ROWS
-            self._notice = "There are only 3,000 predictions, so this sample has 1,000. "
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         left, right = figure.subplots(1, 2)
@@ -60,9 +51,10 @@ class CalibrationWorkshop(Demo):
         return [*self._diagram.moving, self._right, self._wrong, self._accuracy, self._confidence]
 
     def update(self) -> str:
-        if self["rows"] != FEWER_ROWS:
-            self._notice = ""
-        logits, labels = (part[self._order[: self["rows"]]] for part in self._models[self["model"]])
+        order = np.random.default_rng([self._seed, self.memory]).permutation(ROWS)
+        logits, labels = (
+            part[np.sort(order[: self["rows"]])] for part in self._models[self["model"]]
+        )
         probs = uq.softmax(logits, self["temperature"])
         confidence, correct = uq.top_label(probs, labels)
         binning = self["bins"], self["binning"]
@@ -84,4 +76,5 @@ class CalibrationWorkshop(Demo):
             verdict = "A calibrated model could get this ECE on a sample of this size."
         else:
             verdict = "A calibrated model would rarely get such a high ECE."
-        return readout(numbers, self._notice + verdict)
+        self.controls["resample"].disabled = is_all = self["rows"] == ROWS
+        return readout(numbers, verdict + is_all * " To draw a new sample, lower the sample size.")

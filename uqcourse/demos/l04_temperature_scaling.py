@@ -38,17 +38,16 @@ class TemperatureValley(Demo):
     """NLL against temperature, beside the test set's reliability diagram at the chosen one."""
 
     def __init__(self, seed: int = 0) -> None:
-        self._rng = np.random.default_rng(seed)
+        self._seed, rng = seed, np.random.default_rng(seed)
         test = _real("test", seed)
         # A wide spread makes the simulator about as accurate as the net, so one axis serves both.
-        timid = (uq.datasets.simulated_logits(ROWS, 0.5, spread=7, seed=self._rng) for _ in (0, 1))
+        timid = (uq.datasets.simulated_logits(ROWS, 0.5, spread=7, seed=rng) for _ in (0, 1))
         self._cases = {  # (rows to fit on, test rows)
             "real convnet": [_real("validation", seed), test],
             "convnet, fit on training": [_real("train", seed), test],
             "convnet, shirt bias": [_real(s, seed, SHIRT_BIAS) for s in ("validation", "test")],
             "simulated, true T = 0.5": [Split(*data) for data in timid],
         }
-        self._order = np.arange(ROWS)
         super().__init__(
             temperature=slider("temperature", 1.0, COLDEST, HOTTEST, 0.01),
             rows=steps("examples to fit on", 300, [10, 30, 100, 300, 1000, ROWS]),
@@ -58,7 +57,9 @@ class TemperatureValley(Demo):
         )
 
     def _sample(self) -> tuple[Split, Ints]:
-        return self._cases[self["case"]][0], self._order[: self["rows"]]
+        # New examples are drawn with replacement, so that even the largest samples differ.
+        drawn = np.random.default_rng([self._seed, self.memory]).integers(ROWS, size=self["rows"])
+        return self._cases[self["case"]][0], drawn if self.memory else np.arange(self["rows"])
 
     def _best(self) -> float | None:
         split, rows = self._sample()
@@ -76,7 +77,7 @@ class TemperatureValley(Demo):
         self._set_temperature(self._best() or GRID[split.losses[rows].mean(axis=0).argmin()])
 
     def _resample(self) -> None:
-        self._order = self._rng.integers(ROWS, size=ROWS)  # with replacement, so that all differ
+        self.count_press()
         self._fit()
 
     def click(self, x: float, y: float) -> None:

@@ -51,7 +51,7 @@ class PriorToPosterior(Demo):
     def __init__(self, seed: int = 0) -> None:
         self._seed = seed
         self._errors = np.random.default_rng(seed).standard_normal(len(PLACES))
-        self._added: list[tuple[int, float]] = []
+        self.memory = (), 0  # the added points, and the number of new draws
         super().__init__(
             prior=menu("prior", PRIORS),
             length=steps("length scale", 0.8, [0.2, 0.3, 0.5, 0.8, 1.2, 2.0, 3.0]),
@@ -60,7 +60,7 @@ class PriorToPosterior(Demo):
             x=slider("cursor x", 0.0, -4.0, 4.0, 0.1),
             y=slider("cursor y", 2.0, -HEIGHT, HEIGHT, 0.1),
             add=self.button("Add a point at the cursor", self._add),
-            forget=self.button("Remove added points", self._added.clear),
+            forget=self.button("Remove added points", self._forget),
             redraw=self.button("Draw new functions", self._redraw),
         )
 
@@ -68,10 +68,14 @@ class PriorToPosterior(Demo):
         return int(np.abs(GRID - self["x"]).argmin())
 
     def _add(self) -> None:
-        self._added.append((self._cursor_place(), self["y"]))
+        added, redraws = self.memory
+        self.memory = tuple(sorted([*added, (self._cursor_place(), self["y"])])), redraws
+
+    def _forget(self) -> None:
+        self.memory = (), self.memory[1]
 
     def _redraw(self) -> None:
-        self._seed += 1
+        self.memory = self.memory[0], self.memory[1] + 1
 
     def click(self, x: float, y: float) -> None:
         self.controls["x"].value, self.controls["y"].value = round(x, 1), round(y, 1)
@@ -93,16 +97,17 @@ class PriorToPosterior(Demo):
         return [*self._bands, *self._curves, self._points, self._cursor]
 
     def update(self) -> str:
-        covariance, draws = _prior(self["prior"], self["length"], self._seed)
+        added, seed = list(self.memory[0]), self._seed + self.memory[1]
+        covariance, draws = _prior(self["prior"], self["length"], seed)
         given = zip(PLACES, np.sin(2 * GRID[PLACES]) + 0.2 * self._errors, strict=True)
-        points = np.reshape(list(given)[: self["rows"]] + self._added, (-1, 2))
+        points = np.reshape(list(given)[: self["rows"]] + added, (-1, 2))
         at, y = points[:, 0].astype(int), points[:, 1]
         scatter = self["noise"] ** 2 * np.eye(len(at))
         gain = np.linalg.solve(covariance[np.ix_(at, at)] + scatter, covariance[at])
         before = bayes.Gaussian(np.zeros(len(GRID)), covariance)
         after = bayes.Gaussian(y @ gain, covariance - covariance[at].T @ gain)
         # A prior draw, corrected by how far its own noisy readings miss y, is a posterior draw.
-        errors = np.random.default_rng([self._seed, 1]).normal(0, self["noise"], (len(at), CURVES))
+        errors = np.random.default_rng([seed, 1]).normal(0, self["noise"], (len(at), CURVES))
         bent = draws + (y - draws[:, at] - errors.T) @ gain
 
         for side, (belief, functions) in enumerate([(before, draws), (after, bent)]):

@@ -88,7 +88,7 @@ class CorruptionBench(Demo):
             ax.set(xlim=(0, 1), ylim=(4.5, -1.2), xticks=[0, 0.5, 1])
             ax.xaxis.set_major_formatter(PercentFormatter(1))
         one.set(title="This image", xlabel="rank among clean images")
-        many.set(title=f"All {BATCH} images", xlabel="share flagged", yticks=[])
+        many.set(title=f"All {BATCH} images", xlabel="share flagged")
         alarm = one.axvline(ALARM, ymax=0.87, color=TRUTH, ls=":", label="flagged beyond here")
         self._errors = many.axvline(0, ymax=0.87, color=TRUTH, label="error rate")
         for ax in (one, many):

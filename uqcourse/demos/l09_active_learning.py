@@ -43,6 +43,14 @@ def rival_game(rival: str, seed: int) -> tuple[active.History, list[float]]:
     return history, [accuracy(model, seed) for model in history.models]
 
 
+@lru_cache(maxsize=BUDGET)
+def your_model(rows: tuple[int, ...], seed: int) -> tuple[uq.Network, float]:
+    """Train on the labels of these points, and return the model and its accuracy."""
+    X, y = uq.datasets.two_moons(POOL, NOISE, seed)
+    model = train(X[list(rows)], y[list(rows)], seed)
+    return model, accuracy(model, seed)
+
+
 class Board:
     """One player's map, pool and labels."""
 
@@ -72,38 +80,34 @@ class LabellingDuel(Demo):
         self._deal(seed)
         rival = menu("rival (restarts)", RIVALS)
         # A game has one rival from start to finish, or its result could be chosen afterwards.
-        rival.observe(lambda _: self._deal(self._seed), "value")
+        rival.observe(lambda _: self._deal(self.memory[0]), "value")
         super().__init__(
             x1=slider("cursor x₁", 0.0, -GRID.reach, GRID.reach, 0.05),
             x2=slider("cursor x₂", 0.0, -GRID.reach, GRID.reach, 0.05),
             rival=rival,
             view=menu("maps show", VIEWS),
             label=self.button("Label the ringed point", self._buy_ringed),
-            deal=self.button("New game", lambda: self._deal(self._seed + 1)),
+            deal=self.button("New game", lambda: self._deal(self.memory[0] + 1)),
         )
 
     def _deal(self, seed: int) -> None:
-        self._seed = seed
-        self._X, self._y = uq.datasets.two_moons(POOL, NOISE, seed)
-        history, scores = rival_game("BALD", seed)  # every player has the same start
-        self._rows, self._model, self._scores = history.rows[:START], history.models[0], scores[:1]
+        start = rival_game("BALD", seed)[0].rows[:START]  # every player has the same start
+        self.memory = seed, tuple(start.tolist())  # the game, and the points that you have labelled
 
-    def _nearest_unlabelled(self, x1: float, x2: float) -> int:
-        distance = np.linalg.norm(self._X - [x1, x2], axis=1)
-        distance[self._rows] = np.inf
+    def _ringed(self) -> int:
+        """The unlabelled point that is nearest to the cursor."""
+        seed, rows = self.memory
+        X, _ = uq.datasets.two_moons(POOL, NOISE, seed)
+        distance = np.linalg.norm(X - [self["x1"], self["x2"]], axis=1)
+        distance[list(rows)] = np.inf
         return int(distance.argmin())
 
-    def _is_over(self) -> bool:
-        return len(self._rows) == BUDGET
-
     def _buy_ringed(self) -> None:
-        if not self._is_over():
-            self._rows = np.append(self._rows, self._nearest_unlabelled(self["x1"], self["x2"]))
-            self._model = train(self._X[self._rows], self._y[self._rows], self._seed)
-            self._scores.append(accuracy(self._model, self._seed))
+        seed, rows = self.memory
+        self.memory = seed, (*rows, self._ringed())[:BUDGET]
 
     def click(self, x: float, y: float) -> None:
-        if not self._is_over():
+        if len(self.memory[1]) < BUDGET:
             self.controls["x1"].value, self.controls["x2"].value = x, y
             self._buy_ringed()
 
@@ -126,30 +130,33 @@ class LabellingDuel(Demo):
         return [*self.backdrop, self._cursor, self._ring]
 
     def update(self) -> str:
-        rival, spent, turn = self["rival"], len(self._rows), len(self._scores) - 1
-        history, scores = rival_game(rival, self._seed)
-        state = self._seed, rival, self["view"], self._rows.tobytes()
-        if self.backdrop_key != state:
-            self.backdrop_key = state
-            players = (self._model, self._rows), (history.models[turn], history.rows[:spent])
-            for board, (model, rows) in zip(self._boards, players, strict=True):
-                board.show(model, self["view"], self._X, self._y, rows)
-            self._your_line.set_data(history.sizes[: turn + 1], self._scores)
+        rival, (seed, rows) = self["rival"], self.memory
+        spent, turn = len(rows), len(rows) - START
+        X, y = uq.datasets.two_moons(POOL, NOISE, seed)
+        history, scores = rival_game(rival, seed)
+        models, yours = zip(
+            *(your_model(rows[:n], seed) for n in range(START, spent + 1)), strict=True
+        )
+        if self.backdrop_key != (self.memory, rival, self["view"]):
+            self.backdrop_key = self.memory, rival, self["view"]
+            self._boards[0].show(models[turn], self["view"], X, y, np.array(rows))
+            self._boards[1].show(history.models[turn], self["view"], X, y, history.rows[:spent])
+            self._your_line.set_data(history.sizes[: turn + 1], yours)
             self._their_line.set_data(history.sizes[: turn + 1], scores[: turn + 1])
             for line in (self._their_line, self._key.get_lines()[1]):
                 line.set_color(LOOKS[rival][0])
         self._cursor.set_data([self["x1"]], [self["x2"]])
-        self._ring.set_data(*self._X[[self._nearest_unlabelled(self["x1"], self["x2"])]].T)
+        self._ring.set_data(*X[[self._ringed()]].T)
         for name in ("x1", "x2", "label"):
-            self.controls[name].disabled = self._is_over()
+            self.controls[name].disabled = spent == BUDGET
         for marker in (self._cursor, self._ring):
-            marker.set_visible(not self._is_over())
+            marker.set_visible(spent < BUDGET)
         numbers = {
             "labels left": str(BUDGET - spent),
-            "you": f"{self._scores[-1]:.1f}%",
+            "you": f"{yours[turn]:.1f}%",
             rival: f"{scores[turn]:.1f}%",
         }
-        return readout(numbers, _remark(self._scores[-1] - scores[turn], turn))
+        return readout(numbers, _remark(yours[turn] - scores[turn], turn))
 
 
 def _remark(lead: float, turn: int) -> str:

@@ -17,7 +17,7 @@ from uqcourse.demos.base import Demo, readout
 from uqcourse.demos.controls import menu, steps
 from uqcourse.plots import CALIBRATED, RAW, TRUTH
 
-CLASSES, SHOWN, TUNING_ROWS = 10, 8, 1000
+CLASSES, SHOWN, TUNING_ROWS, CALIBRATION_ROWS = 10, 8, 1000, 2000
 SHORTFALL = 0.05  # of coverage, at which a class turns orange
 ANGLES = (0, *STRENGTHS["rotate"])
 ALPHAS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3)
@@ -42,32 +42,30 @@ class ShortlistDesk(Demo):
             self._tests[angle] = uq.softmax(logits[0], temperature), labels
         self._images = uq.datasets.fashion_mnist("test", seed)[0][: STRETCHES[-1]]
         self._ranking = self._tests[0][0][: STRETCHES[-1]].max(axis=1).argsort()
-        self._seed, self._rng = seed, np.random.default_rng(seed)
-        self._order = np.arange(len(self._held_out[1]))
-        self._new_photographs()
+        self._seed = seed
+        self.memory = 0, 0  # the numbers of new images and of new calibration sets
         super().__init__(
             alpha=steps("α", 0.05, [(f"{alpha:.1%}", alpha) for alpha in ALPHAS]),
             method=menu("score", [("LAC", "lac"), ("APS", "aps")]),
             by_class=menu("threshold", [("one for all", False), ("one for each class", True)]),
-            rows=steps("examples, n", 1000, [20, 50, 100, 200, 500, 1000, 2000]),
+            rows=steps("examples, n", 1000, [20, 50, 100, 200, 500, 1000, CALIBRATION_ROWS]),
             angle=steps("rotation", 0, [(f"{angle}°", angle) for angle in ANGLES]),
             photographs=self.button("New images", self._new_photographs),
             resample=self.button("New calibration set", self._resample),
         )
 
     def _new_photographs(self) -> None:
-        self._shown = self._ranking[self._rng.integers(STRETCHES[:-1], STRETCHES[1:])][::-1]
-        self._strips: dict[int, Floats] = {}
+        self.memory = self.memory[0] + 1, self.memory[1]
 
     def _resample(self) -> None:
-        if self["rows"] < len(self._order):  # a sample of every row would be the same sample
-            self._order = self._rng.permutation(self._order)
+        self.memory = self.memory[0], self.memory[1] + 1
 
-    def _strip(self, angle: int) -> Floats:
-        if angle not in self._strips:
-            squares = corrupt(self._images[self._shown], "rotate", angle).reshape(-1, 28, 28)
-            self._strips[angle] = np.hstack(list(np.pad(squares, [(0, 0), (0, 0), (3, 3)])))
-        return self._strips[angle]
+    def _choose_images(self, draw: int, angle: int) -> tuple[Ints, Floats]:
+        """The positions of eight test images, and a strip of them at this angle."""
+        ranks = np.random.default_rng(self._seed + draw).integers(STRETCHES[:-1], STRETCHES[1:])
+        shown = self._ranking[ranks][::-1]
+        squares = corrupt(self._images[shown], "rotate", angle).reshape(-1, 28, 28)
+        return shown, np.hstack(list(np.pad(squares, [(0, 0), (0, 0), (3, 3)])))
 
     def draw(self, figure: Figure) -> Iterable[Artist]:
         (top, key), (table, bars) = figure.subplots(
@@ -82,13 +80,13 @@ class ShortlistDesk(Demo):
         self._cells = table.pcolormesh(*edges, np.zeros((CLASSES, SHOWN, 4)), ec="white", lw=2)
         self._probs = _bars(table, "#6B6B6B", 4)
         (self._truth,) = table.plot([], [], "o", color=TRUTH, markersize=7)
-        table.set_yticks(range(CLASSES), uq.datasets.FASHION_CLASSES)
         table.set(xticks=[], xlabel="one column for each image")
         table.spines[:].set_visible(False)
         self._coverage = _bars(bars, CALIBRATED, 12)
         self._target = bars.axvline(0, color=TRUTH, ls="--", linewidth=1.2)
-        bars.set(xlim=(0, 1.02), yticks=[], xlabel="coverage of each true class")
+        bars.set(xlim=(0, 1.02), xlabel="coverage of each class")
         for ax in (table, bars):
+            ax.set_yticks(range(CLASSES), uq.datasets.FASHION_CLASSES)
             ax.set_ylim(CLASSES - 0.5, -0.5)
         key.plot([], [], color=IN_SET, linewidth=10, label="in the set")
         key.plot([], [], color="#6B6B6B", linewidth=4, label="probability")
@@ -100,7 +98,10 @@ class ShortlistDesk(Demo):
         return [self._photos, self._cells, self._probs, self._truth, self._coverage, self._target]
 
     def update(self) -> str:
-        cal_probs, cal_labels = (part[self._order[: self["rows"]]] for part in self._held_out)
+        shown, strip = self._choose_images(self.memory[0], self["angle"])
+        order = np.random.default_rng([self._seed, self.memory[1]]).permutation(CALIBRATION_ROWS)
+        chosen = np.sort(order[: self["rows"]]) if self.memory[1] else np.arange(self["rows"])
+        cal_probs, cal_labels = (part[chosen] for part in self._held_out)
         (probs, labels), alpha = self._tests[self["angle"]], self["alpha"]
         options = alpha, self["method"], self._seed
         sets = uq.conformal_sets(
@@ -109,11 +110,11 @@ class ShortlistDesk(Demo):
         covered, sizes = sets[np.arange(len(labels)), labels], sets.sum(axis=1)
         by_class = coverage_by_group(sets, labels, groups=labels)
 
-        self._photos.set_data(self._strip(self["angle"]))
-        self._cells.set_array(np.where(sets[self._shown].T[..., None], IN_SET, LEFT_OUT))
+        self._photos.set_data(strip)
+        self._cells.set_array(np.where(sets[shown].T[..., None], IN_SET, LEFT_OUT))
         column, label = np.indices((SHOWN, CLASSES)).reshape(2, -1)
-        _set_bars(self._probs, column + 0.25, 0.68 * probs[self._shown].ravel(), label)
-        self._truth.set_data(np.arange(SHOWN) + 0.13, labels[self._shown])
+        _set_bars(self._probs, column + 0.25, 0.68 * probs[shown].ravel(), label)
+        self._truth.set_data(np.arange(SHOWN) + 0.13, labels[shown])
         _set_bars(self._coverage, np.zeros(CLASSES), by_class, np.arange(CLASSES))
         falls_short = by_class < 1 - alpha - SHORTFALL
         self._coverage.set_color([RAW if short else CALIBRATED for short in falls_short])
@@ -132,7 +133,8 @@ class ShortlistDesk(Demo):
             notes.append("Too few examples: some labels are never ruled out.")
         if falls_short.any():
             notes.append("Orange: over 0.05 short of 1 − α.")
-        if self["rows"] == len(self._order):
+        self.controls["resample"].disabled = self["rows"] == CALIBRATION_ROWS
+        if self["rows"] == CALIBRATION_ROWS:
             notes.append("To draw a new calibration set, lower n.")
         return readout(numbers, " ".join(notes) or "No class is over 0.05 short of 1 − α.")
 

@@ -1,6 +1,7 @@
 """The Band Sketchpad."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ MEDIAN = len(LEVELS) // 2
 BANDS = {"50%": 3, "80%": 2, "90%": 1, "95%": 0}  # the index of each band's lower level
 METHODS = {"Gaussian ensemble": ENSEMBLE, "one Gaussian network": RAW, "one quantile network": RAW}
 STARTS = ("growing noise", "a gap", "skewed noise", "three points")
+Stroke = tuple[float, float, int]  # the pen's x and y, and the number of points
 
 
 class Fit(NamedTuple):
@@ -44,9 +46,20 @@ def starting_points(name: str, seed: int) -> Floats:
     return points[:3] if name == "three points" else points
 
 
-def fit(method: str, points: Floats, seed: int) -> Fit:
-    """Train the model. The start is always the same, so any change comes from the data."""
-    x, y = points.T
+def drawn_points(strokes: tuple[Stroke, ...], seed: int) -> Floats:
+    """Scatter points around each stroke. The first of them lands exactly on the pen."""
+    clusters = [np.empty((0, 2))]
+    for at, (x, y, count) in enumerate(strokes):
+        repeats = strokes[:at].count((x, y, count))
+        rng = np.random.default_rng([seed, repeats, abs(hash((x, y)))])
+        clusters.append(np.add([x, y], np.vstack([[0, 0], rng.normal(0, 0.2, (count - 1, 2))])))
+    return np.vstack(clusters)
+
+
+@lru_cache(maxsize=16)
+def fit(method: str, start: str, strokes: tuple[Stroke, ...], seed: int) -> Fit:
+    """Train the model. The seed is always the same, so any change comes from the data."""
+    x, y = np.vstack([starting_points(start, seed), drawn_points(strokes, seed)]).T
     members = MEMBERS if method == "Gaussian ensemble" else 1
     options = {"members": members, "epochs": STEPS, "batch_size": len(x), "seed": seed}
     places, gaussians = np.append(GRID, x), None
@@ -65,9 +78,8 @@ class BandSketchpad(Demo):
     size = (8.8, 4.2)
 
     def __init__(self, seed: int = 0) -> None:
-        self._seed, self._rng = seed, np.random.default_rng(seed)
-        self._drawn = np.empty((0, 2))
-        self._fitted_to: tuple[str, str, bytes] | None = None
+        self._seed = seed
+        self.memory: tuple[Stroke, ...] = ()
         super().__init__(
             start=menu("starting data", STARTS),
             method=menu("method", METHODS),
@@ -80,12 +92,10 @@ class BandSketchpad(Demo):
         )
 
     def _add(self) -> None:
-        scatter = self._rng.normal(0, 0.2, (self["spray"], 2))
-        scatter[0] = 0  # the first point lands exactly on the pen
-        self._drawn = np.vstack([self._drawn, np.add([self["x"], self["y"]], scatter)])
+        self.memory = tuple(sorted([*self.memory, (self["x"], self["y"], self["spray"])]))
 
     def _clear(self) -> None:
-        self._drawn = np.empty((0, 2))
+        self.memory = ()
 
     def click(self, x: float, y: float) -> None:
         self.controls["x"].value, self.controls["y"].value = round(x, 2), round(y, 2)
@@ -113,10 +123,9 @@ class BandSketchpad(Demo):
 
     def update(self) -> str:
         given = starting_points(self["start"], self._seed)
-        points = np.vstack([given, self._drawn])
-        settings = self["method"], self["start"], self._drawn.tobytes()
-        if settings != self._fitted_to:
-            self._fit, self._fitted_to = fit(self["method"], points, self._seed), settings
+        drawn = drawn_points(self.memory, self._seed)
+        points, settings = np.vstack([given, drawn]), (self["method"], self["start"], self.memory)
+        self._fit = fit(*settings, self._seed)
         self.backdrop_key = settings, self["band"]
         ends = [BANDS[self["band"]], -1 - BANDS[self["band"]]]
         low, high = self._fit.on_grid[ends]
@@ -126,7 +135,7 @@ class BandSketchpad(Demo):
         self._median.set_data(GRID, self._fit.on_grid[MEDIAN])
         self._show_members()
         self._given.set_data(*given.T)
-        self._own.set_data(*self._drawn.T)
+        self._own.set_data(*drawn.T)
         self._pen.set_data([self["x"]], [self["y"]])
         self._slice.set_xdata([self["x"]] * 2)
         at = int(np.abs(GRID - self["x"]).argmin())

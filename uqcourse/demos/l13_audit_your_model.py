@@ -27,14 +27,13 @@ class FaultClinic(Demo):
     size = (8.8, 3.6)
 
     def __init__(self, seed: int = 0) -> None:
-        self._rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         # Repairs are fitted on the first ROWS rows, and the rest are audited.
         self._honest, self._labels = uq.datasets.simulated_logits(
-            2 * ROWS, 1, len(CLASSES), seed=self._rng
+            2 * ROWS, 1, len(CLASSES), seed=rng
         )
-        self._groups = self._rng.choice(len(GROUPS), 2 * ROWS, p=GROUP_SHARES)
-        self._hidden = str(self._rng.choice(FAULTS))
-        self._guessing = False
+        self._groups = rng.choice(len(GROUPS), 2 * ROWS, p=GROUP_SHARES)
+        self._mysteries = np.cumsum(rng.integers(1, len(FAULTS), 100)) % len(FAULTS)  # no repeats
         self._probs = lru_cache(64)(self._repaired)
         super().__init__(
             fault=menu("fault", [*FAULTS, MYSTERY]),
@@ -45,7 +44,7 @@ class FaultClinic(Demo):
         )
 
     def _deal(self) -> None:
-        self._hidden = str(self._rng.choice([fault for fault in FAULTS if fault != self._hidden]))
+        self.count_press()
         self.controls["fault"].value, self.controls["repair"].value = MYSTERY, "none"
 
     def _faulty(self, fault: str, strength: float) -> Floats:
@@ -84,7 +83,8 @@ class FaultClinic(Demo):
 
     def update(self) -> str:
         n, chosen = self["rows"], self["fault"]
-        fault = self._hidden if chosen == MYSTERY else chosen
+        hidden = FAULTS[self._mysteries[self.memory % len(self._mysteries)]]
+        fault = hidden if chosen == MYSTERY else chosen
         probs = self._probs(fault, self["strength"], self["repair"])[:n]
         labels, groups = self._labels[ROWS:][:n], self._groups[ROWS:][:n]
         confidence, correct = uq.top_label(probs, labels)
@@ -99,12 +99,12 @@ class FaultClinic(Demo):
             "highest confidence": f"{confidence.max():.1%}",
             "slices beyond luck": f"{off} of {len(CLASSES) + len(GROUPS)}",
         }
-        guessed, self._guessing = self._guessing, chosen == MYSTERY
-        if self._guessing:
-            return readout(numbers, "Try the repairs. Then give your diagnosis in the fault menu.")
-        if guessed:
-            opening = "Right" if chosen == self._hidden else "Not this time"
-            return readout(numbers, f"{opening}. The mystery was: {self._hidden}.")
+        if chosen == MYSTERY:
+            advice = "Try the repairs. Then give your diagnosis in the fault menu."
+            return readout(numbers, advice if self.memory else "To play, press Deal a mystery.")
+        if self.memory:
+            opening = "Right" if chosen == hidden else "This fault is not the mystery"
+            return readout(numbers, f"{opening}. The mystery was: {hidden}.")
         if fault in FAULTS[-2:]:
             return readout(numbers, "Strength has no effect on this case.")
         return readout(numbers, "A dot to the right of its grey bar is an overconfident slice.")

@@ -1,12 +1,18 @@
 // Shows the kernel's picture and readout, and reports clicks as fractions of the picture.
 const ROOM_FOR_JUPYTERLAB = 135; // pixels: its menus, tabs, toolbar and status bar
 const SMALLEST_PICTURE = 300;
+const STOPPED = "This demo has stopped, because its kernel was restarted or shut down. To wake it, choose Run > Run All Cells.";
 
 // The controls, the picture and the numbers have to be on the screen together.
 function fitToWindow(el, image) {
   const demo = el.closest(".uq-demo");
   if (!demo || !demo.offsetHeight) return;
   demo.onkeydown = keepKeyFromNotebook;
+  // ipywidgets gives no name to a slider's handle, or to the number beside it.
+  for (const part of demo.querySelectorAll(".noUi-handle, .widget-readout")) {
+    part.setAttribute("aria-label", part.closest(".widget-slider").firstChild.textContent);
+    if (part.isContentEditable) part.setAttribute("role", "textbox");
+  }
   const rest = demo.offsetHeight - image.offsetHeight + ROOM_FOR_JUPYTERLAB;
   // It only ever shrinks, so that the picture does not jump as the readout's length changes.
   if (rest > (Number(image.dataset.rest) || 0) + 1) {
@@ -46,6 +52,17 @@ function render({ model, el }) {
   model.on("change:readout", showReadout);
   showPicture();
   showReadout();
+
+  function sayItHasStopped(kernel) {
+    if (!kernel.isDisposed && !/restarting|dead/.test(kernel.status)) return;
+    const controls = el.closest(".uq-demo")?.querySelector(".widget-hbox");
+    if (!controls || controls.inert) return;
+    controls.inert = true;
+    controls.style.opacity = image.style.opacity = 0.4;
+    controls.insertAdjacentHTML("beforebegin", `<b role="alert" style="color:var(--jp-ui-font-color1)">${STOPPED}</b>`);
+  }
+  const kernel = model.widget_manager?.kernel; // only Jupyter's own pages have it
+  for (const signal of [kernel?.statusChanged, kernel?.disposed]) signal?.connect(sayItHasStopped, el);
 
   if (model.get("clickable")) {
     image.style.cursor = "crosshair";

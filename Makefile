@@ -62,13 +62,17 @@ slides: .venv-site/installed build/node_modules
 
 site: slides
 	rm -rf build/source && mkdir build/source
-	cp -R docs notebooks exercises CHANGELOG.md build/source
-	cp docs/site/slides.md build/source
-	cat README.md docs/site/contents.md > build/source/index.md
-	.venv-site/bin/sphinx-build -q -W --keep-going -E -c docs/site -d build/doctrees build/source build/site
+	cp -R docs notebooks exercises README.md CHANGELOG.md docs/site/slides.md build/source
+	cat docs/site/front.md docs/site/contents.md > build/source/index.md
+	.venv-site/bin/sphinx-build -q -W --keep-going -E -j auto -c docs/site -d build/doctrees build/source build/site
 
 check-pages: site
 	.venv-site/bin/python scripts/check_pages.py build/site
+
+# Firefox and WebKit, which needs a screen. They open the site as it was last built.
+test-browsers: .venv-dev/installed
+	test -f build/site/index.html || $(MAKE) site
+	xvfb-run --auto-servernum $(DEV)/pytest -q -m browsers tests/browser $(ARGS)
 
 build/node_modules:
 	npm install --silent --no-save --no-package-lock --prefix build reveal.js@5 mathjax@3

@@ -34,41 +34,47 @@ function wrappedTables(root) {
     .map((text) => `a printed table wraps; use uq.table: ${text.textContent.trim().split("\n")[0]}`);
 }
 
+// From the first frame, each control has to change what is shown, and leave the other controls alone.
 async function stuckControls(demo) {
   try {
     await demo.start();
   } catch {
     return ["a demo does not load"];
   }
-  const root = demo.shadowRoot;
-  const shown = () => root.querySelector("svg").innerHTML + root.querySelector(".readout").innerHTML;
-  const fire = (target, event) => () => target.dispatchEvent(event);
-  const tries = new Map(); // for each control, actions of which one has to change what is shown
-  for (const slider of all(root, "input:enabled")) {
-    const keys = ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft", "ArrowLeft"];
-    tries.set(slider.ariaLabel, keys.map((key) => fire(slider, new KeyboardEvent("keydown", { key }))));
+  const root = demo.shadowRoot, dials = all(root, "input, select");
+  const shown = () => root.querySelector(".source").innerHTML + root.querySelector(".readout").innerHTML;
+  const found = [];
+  for (const dial of all(root, "input:enabled, select:enabled")) {
+    const name = dial.previousSibling.textContent;
+    const others = () => dials.filter((other) => other !== dial).map((other) => other.value).join();
+    const press = (key) => () => dial.dispatchEvent(new KeyboardEvent("keydown", { key }));
+    const choose = (option) => () => ((option.selected = true), dial.dispatchEvent(new Event("change")));
+    const actions = dial.options ? all(dial, "option:enabled").map(choose) : ["Home", "End"].map(press);
+    const before = shown(), othersBefore = others();
+    if (!actions.some((act) => (act(), shown() !== before))) found.push(`a demo does not move with ${name}`);
+    if (others() !== othersBefore) found.push(`${name} moves another control`);
+    demo.show(0);
   }
-  for (const menu of all(root, "select:enabled")) {
-    tries.set(menu.previousSibling.textContent, all(menu, "option:enabled").map((option) => () => {
-      option.selected = true;
-      menu.dispatchEvent(new Event("change"));
-    }));
-  }
-  const buttons = all(root, "button:enabled");
-  if (buttons.length) tries.set("the buttons", buttons.map((button) => () => button.click()));
-  for (const map of all(root, ".map")) {
-    const { left, top, width, height } = map.getBoundingClientRect();
-    tries.set("a click", [0.3, 0.8].map((share) =>
-      fire(map, new MouseEvent("click", { clientX: left + share * width, clientY: top + share * height }))));
-  }
-  const stuck = [...tries].filter(([, actions]) => {
-    demo.show(demo.recording.frames[0]);
-    const before = shown();
-    return !actions.some((act) => (act(), shown() !== before));
+  return root.querySelector("input:enabled, select:enabled") ? found : ["a demo has no working control"];
+}
+
+function unreadableParts() {
+  const SMALLEST_LABEL = 8.5, SMALLEST_FORMULA = 0.75; // pixels for a tick's label; a share of full size
+  const isShown = (part) => part.checkVisibility();
+  const start = (part) => part.textContent.trim().replace(/\s+/g, " ").slice(0, 50);
+  const isCutOff = (part) => part.getBoundingClientRect().right > innerWidth || isTooWide(part.parentElement);
+  const tables = all(document, "table").filter(isShown).filter(isCutOff);
+  const formulas = all(document, ".math svg[width]:not(svg svg)").filter(isShown).filter((svg) => {
+    const { width, right } = svg.getBoundingClientRect();
+    return right > innerWidth || width < SMALLEST_FORMULA * svg.width.baseVal.value;
   });
-  demo.show(demo.recording.frames[0]);
-  demo.show(demo.recording.frames[0]); // again, to clear the remark on what changed
-  return tries.size ? stuck.map(([name]) => `a demo does not move with ${name}`) : ["a demo has no working control"];
+  const labels = all(document, "uq-demo").flatMap((demo) => all(demo.shadowRoot ?? demo, ".picture svg").slice(0, 1))
+    .map((svg) => (9.5 * svg.clientWidth) / svg.viewBox.baseVal.width).filter((size) => size < SMALLEST_LABEL);
+  return [
+    ...tables.map((table) => `a table is cut off on a phone: ${start(table)}`),
+    ...formulas.map((svg) => `a formula is too small or cut off on a phone: ${start(svg.closest(".math"))}`),
+    ...labels.map((size) => `a demo's labels are ${size.toFixed(1)} px high on a phone`),
+  ];
 }
 
 async function stuckDemos(root) {
@@ -79,7 +85,9 @@ async function faultsOfDeck() {
   const found = [];
   for (const [index, slide] of Reveal.getSlides().entries()) {
     Reveal.slide(index, 0, 99);
-    const faults = [...(await stuckDemos(slide)), ...splitNumbers(slide), ...wrappedTables(slide)];
+    const faults = [...splitNumbers(slide), ...wrappedTables(slide)];
+    for (const demo of all(slide, "uq-demo")) await demo.start().catch(() => faults.push("a demo does not load"));
+    if (all(slide, ".printed").some((text) => text.textContent.includes("✓"))) faults.push("it shows raw claims");
     const isTooTall = (part) => part.scrollHeight > part.clientHeight + 2;
     const spills = all(slide, ".page, .body, .body > *, .uq-table").some(isTooWide)
       || all(slide, ".page, .body").some(isTooTall);
@@ -90,7 +98,12 @@ async function faultsOfDeck() {
 }
 
 async function faultsOnPhone() {
+  for (const answer of all(document, "details:not(.hide)")) answer.open = true;
+  if (document.querySelector(".bd-article")) stackWideTables();
   const found = [...(await stuckDemos(document)), ...splitNumbers(document), ...wrappedTables(document)];
+  found.push(...unreadableParts());
+  const isLecture = location.pathname.includes("/notebooks/");
+  if (isLecture && /Run All|run this cell/.test(document.body.textContent)) found.push("it asks for a kernel");
   // The theme clips what sticks out of the article, which is as bad as having to scroll.
   const frames = [document.documentElement, ...all(document, ".bd-article-container")];
   if (frames.some(isTooWide)) found.push("it scrolls sideways on a phone");

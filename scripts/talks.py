@@ -21,6 +21,7 @@ from uqcourse.jupyter.stills import DEMO_LABEL, HOW_TO_WAKE
 
 KEYS = {"headline", "show", "reveal", "notes"}
 PART = re.compile(r"@(\w+)(?: ([1-9]\d*))?")
+FORMATTER_NOTE = re.compile(r" *# (fmt|noqa)\b.*")
 PARTS_OF_PROSE = {
     "math_block": "formula",
     "table": "table",
@@ -70,7 +71,10 @@ def parts_of_prose(source: str) -> Iterator[Piece]:
 
 def parts_of_code(cell: Any) -> Iterator[Piece]:
     if not is_collapsed(cell):
-        yield Piece("code", pygments.highlight(cell.source, PythonLexer(), HtmlFormatter()))
+        yield Piece(
+            "code",
+            pygments.highlight(FORMATTER_NOTE.sub("", cell.source), PythonLexer(), HtmlFormatter()),
+        )
     for output in cell.outputs:
         data = output.get("data", {})
         text = output.get("text") or data.get("text/plain", "")

@@ -14,12 +14,20 @@ from docutils import nodes
 from uqcourse.jupyter.stills import DEMO_LABEL, HOW_TO_WAKE
 
 ROOT = Path(__file__).parents[2]
-sys.path.append(str(ROOT / "scripts"))
+sys.path += [str(ROOT / "scripts"), str(ROOT / "docs/site")]
+from formulas import wrap_formulas  # noqa: E402
 from lecture_parts import hidden_answers, is_collapsed  # noqa: E402
 from record_demos import player  # noqa: E402
+from search_terms import index_lecture  # noqa: E402
 from talks import title_of  # noqa: E402
 
 MATHJAX = ROOT / "build/node_modules/mathjax/es5/tex-svg-full.js"
+IN_JUPYTERLAB = re.compile(r" In JupyterLab, .*?\.(?=\s|$)")  # a sentence for readers with a kernel
+AT_THE_TOP = (
+    '<p class="to-slides">The code on this page has been run for you. To change it, '
+    '<a href="../README.html">install the course</a>. '
+    'This lecture is also <a href="{deck}">a set of slides</a>.</p>'
+)
 
 project = html_title = "uqcourse"
 author = "the uqcourse developers"
@@ -30,7 +38,8 @@ html_theme = "sphinx_book_theme"
 html_theme_options = {"navigation_with_keys": False, "navbar_persistent": []}
 html_static_path = ["static"]
 html_css_files = ["course.css"]
-myst_enable_extensions = ["dollarmath"]
+html_js_files = ["course.js"]
+myst_enable_extensions = ["colon_fence", "dollarmath"]
 myst_heading_anchors = 3
 nb_execution_mode = "off"  # the notebooks are stored with their outputs
 mathjax_path = MATHJAX.name
@@ -45,16 +54,18 @@ def adapt_lecture(app: Any, name: str, source: list[str]) -> None:
         return
     notebook = nbformat.reads(source[0], as_version=4)
     for cell in notebook.cells:
+        cell.source = IN_JUPYTERLAB.sub("", cell.source)
+        if cell.cell_type == "code":
+            cell.outputs = [
+                with_player(cell, each) for each in cell.outputs if not needs_kernel(each)
+            ]
         if "alt" in cell.metadata:
             cell.metadata.mystnb = {"image": {"alt": cell.metadata.alt}}
-            cell.outputs = [
-                with_player(cell, each) for each in cell.outputs if not is_caption(each)
-            ]
         if is_collapsed(cell):
             collapse(cell)
     hide_answers(notebook.cells)
-    link = f'<a href="../slides/{Path(name).name}.html">This lecture as slides</a>'
-    notebook.cells[0].source += f"\n\n{link}"
+    links = AT_THE_TOP.format(deck=f"../slides/{Path(name).name}.html")
+    notebook.cells[0].source += f"\n\n{links}"
     # An inline report links to notebooks, which here are pages.
     source[0] = json.dumps(notebook).replace('.ipynb\\">', '.html\\">')
 
@@ -74,8 +85,9 @@ def hide_answers(cells: list[Any]) -> None:
         cells[end].source = f"</details>\n\n{cells[end].source}"
 
 
-def is_caption(output: Any) -> bool:
-    return output.get("data", {}).get("text/plain") == HOW_TO_WAKE
+def needs_kernel(output: Any) -> bool:
+    """Whether an output only tells the reader to run something."""
+    return output.get("data", {}).get("text/plain", "").startswith((HOW_TO_WAKE, "○ Not attempted"))
 
 
 def with_player(cell: Any, output: Any) -> Any:
@@ -119,6 +131,8 @@ def setup(app: Any) -> None:
     app.connect("source-read", adapt_lecture)
     app.connect("source-read", list_decks)
     app.connect("doctree-read", keep_numbers_whole)
+    app.connect("doctree-read", wrap_formulas)
+    app.connect("doctree-read", index_lecture, priority=100)  # before Sphinx collects the index
     app.connect("autodoc-process-docstring", keep_formulas_plain)
     app.connect("autodoc-skip-member", skip_tuple_fields)
     app.connect("build-finished", copy_mathjax)

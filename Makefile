@@ -12,7 +12,7 @@ TORCH ?= torch
 SEEDS ?= 101 102 103 104 105 106 107 108 109 110
 
 .PHONY: lab lab-torch test test-slow test-play test-torch lint seeds notebooks exercises bench
-.PHONY: site slides check-pages
+.PHONY: site slides check-pages test-browsers
 .PHONY: check-wheel check-windows check-conda check-versions check-newest check-oldest
 
 lab: .venv/installed

@@ -37,5 +37,7 @@ def pytest_terminal_summary(terminalreporter, config):
         terminalreporter.line(f"Left out: what needs PyTorch{names}. Run `make test-torch`.")
     if "not play" in config.option.markexpr:
         terminalreporter.line("Left out: playing with the lectures. Run `make test-play`.")
+    if "not browsers" in config.option.markexpr:
+        terminalreporter.line("Left out: Firefox and WebKit. Run `make test-browsers`.")
     if "not slow" in config.option.markexpr:
         terminalreporter.line("Left out: the slow tests. Run `make test-slow`.")

@@ -28,7 +28,7 @@ jobs:
         run: python scripts/try_installed.py
       - run: python -m pip install --editable ".[dev]"
       - run: >-
-          python -m pytest -q -m "not play and not torch"
+          python -m pytest -q -m "not browsers and not play and not torch"
           --nbval-lax --nbval-current-env -n auto --dist loadscope
 
   site:

@@ -15,7 +15,7 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def record(browser, tmp_path_factory):
+def record(tmp_path_factory):
     clone = Path(__file__).parents[2]  # it has folders of the same names as the copy's
     with live_lab.server(tmp_path_factory.mktemp("lab"), start=clone) as running:
         yield running

@@ -13,7 +13,7 @@ import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from importlib.metadata import files, version
 from pathlib import Path
@@ -84,30 +84,43 @@ def check(*paths: Path) -> list[dict]:
 
 
 @contextmanager
-def jupyterlab() -> Iterator[Callable[..., bytes]]:
-    """Start `uqcourse lab`, and give a function that sends a request to it."""
+def jupyterlab() -> Iterator[None]:
+    """Start `uqcourse lab`, and stop it afterwards."""
     command, log = [UQCOURSE, "lab", "--no-browser", "--port=0"], Path("lab.log")
     with log.open("wb") as stream:
         process = subprocess.Popen(command, stdout=stream, stderr=stream)
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (records := [p for p in Path("jupyter").glob("jpserver-*.json") if p.stat().st_size]):
-        assert process.poll() is None and time.monotonic() < deadline, log.read_bytes()
-        time.sleep(0.2)
-    server = json.loads(records[0].read_bytes())
-
-    def request(path: str, body: bytes | None = None) -> bytes:
-        message = Request(server["url"] + path, body, {"Authorization": f"token {server['token']}"})
-        with build_opener(ProxyHandler({})).open(message, timeout=PATIENCE_SECONDS) as reply:
-            return reply.read()
-
     try:
-        yield request
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not is_serving():
+            assert process.poll() is None and time.monotonic() < deadline, log.read_bytes()
+            time.sleep(0.2)
+        yield
     finally:
-        request("api/shutdown", b"")
+        if is_serving():
+            request("api/shutdown", b"")
+        else:
+            process.kill()
         process.wait(PATIENCE_SECONDS)
 
 
-def run_in_new_kernel(request: Callable[..., bytes], sources: list[str]) -> str:
+def request(path: str, body: bytes | None = None) -> bytes:
+    """Send a request to the JupyterLab that `jupyterlab` started, and return its reply."""
+    (record,) = Path("jupyter").glob("jpserver-*.json")
+    server = json.loads(record.read_bytes())
+    message = Request(server["url"] + path, body, {"Authorization": f"token {server['token']}"})
+    with build_opener(ProxyHandler({})).open(message, timeout=PATIENCE_SECONDS) as reply:
+        return reply.read()
+
+
+def is_serving() -> bool:
+    """Whether JupyterLab answers. It writes its record a little before it starts to listen."""
+    try:
+        return bool(request("api/status"))
+    except (OSError, ValueError):
+        return False
+
+
+def run_in_new_kernel(sources: list[str]) -> str:
     """Run cells in a kernel of that JupyterLab, and return their outputs as text."""
     kernel = json.loads(request("api/kernels", b"{}"))["id"]
     client = BlockingKernelClient(connection_file=f"jupyter/kernel-{kernel}.json")
@@ -135,12 +148,12 @@ def study_in_jupyterlab() -> None:
     """The start page, a lecture and its solved exercise run, and a cell can use the command."""
     exercise = COPY / "exercises" / LECTURE
     shutil.copy(COPY / "solutions" / LECTURE, exercise)
-    with jupyterlab() as request:
+    with jupyterlab():
         expect("anywidget", request("lab").decode())
         for name in ("00_start_here.ipynb", LECTURE):
-            expect("Demo: ", run_in_new_kernel(request, code_of(COPY / "notebooks" / name)))
-        expect("11 of 11", run_in_new_kernel(request, code_of(exercise)))
-        said = run_in_new_kernel(request, [f'!uqcourse check "{exercise.resolve()}"'])
+            expect("Demo: ", run_in_new_kernel(code_of(COPY / "notebooks" / name)))
+        expect("11 of 11", run_in_new_kernel(code_of(exercise)))
+        said = run_in_new_kernel([f'!uqcourse check "{exercise.resolve()}"'])
     for words in ("11 of 11", "✓", STUDENT):
         expect(words, said)
 

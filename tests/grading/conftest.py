@@ -85,6 +85,8 @@ class Kit:
             path.symlink_to(target)
         except OSError:
             pytest.skip("this user may not make symbolic links")
+        if not path.is_symlink():
+            pytest.skip("Wine makes no link, and reports no error")
 
     def page(self, out, student=None):
         path = out / (f"feedback/{student}.html" if student else "class.html")

@@ -106,7 +106,7 @@ def test_a_recorded_demo(window, site):
     find = partial(window.find, within=demo.shadow_root)
     find(".readout", "added points 0")
     assert window.script("return arguments[0].getBBox().width", find(".picture use")) > 600
-    find(".mark:last-child")  # the marked places are drawn in the hidden original, so aim by size
+    # The marked places are drawn in a hidden original, so the click is aimed by their numbers.
     picture = find(".picture svg")
     x, y = window.script(
         "return ['cx', 'cy'].map((name) => arguments[0][name].baseVal.value)", find(".mark")

@@ -21,7 +21,7 @@ if (!customElements.get("uq-demo")) {
     .source { position: absolute; width: 0; height: 0; }
     .mark { fill: #fff8; stroke: black; stroke-width: 1.6; stroke-dasharray: 2.5 2; }
     .readout { flex: none; min-height: 3em; }
-    .remark { flex: none; min-height: 2.8em; font-size: 0.85em; font-style: italic; }`;
+    .remark { flex: none; min-height: 2.7em; line-height: 1.35; font-size: 0.85em; font-style: italic; }`;
   const NEXT_STOP = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -5, PageUp: 5,
     Home: -Infinity, End: Infinity };
   const PHONE = 560; // pixels; in less room than this, the picture's panels stand one below another
@@ -125,7 +125,7 @@ if (!customElements.get("uq-demo")) {
       this.picture.setAttribute("role", "img");
       this.picture.setAttribute("aria-label", data.alt);
       if (data.places.length) this.picture.style.cursor = "crosshair";
-      this.shadowRoot.querySelector("slot").replaceWith(form, source, this.picture, this.readout, this.remark);
+      this.shadowRoot.querySelector("slot").replaceWith(form, this.remark, source, this.picture, this.readout);
       this.layOut();
       addEventListener("resize", () => this.layOut());
       this.show(0);
@@ -228,14 +228,14 @@ if (!customElements.get("uq-demo")) {
     advice(slid) {
       const { recording, frame } = this;
       const sentences = [];
-      if (this.marks.firstChild) sentences.push("New points were recorded only at the dotted rings.");
+      if (this.marks.firstChild) sentences.push("In this recording, new points go at the dotted rings.");
       const stops = slid && recording.stops(frame, slid);
       if (stops && stops.length < slid.stops.length) {
         sentences.push(`With these settings, only ${stops.length} values of ${quoted([slid])} were recorded.`);
       }
       if (this.unrecorded.length) sentences.push(`Not recorded with these settings: ${quoted(this.unrecorded)}.`);
       if (this.unrecorded.some((control) => recording.works(0, control))) sentences.push("“Start again” goes back to the first settings.");
-      return ["This is a recording. The notebook has the full demo.", ...sentences].join(" ");
+      return sentences.join(" ") || "This is a recording of some settings. The notebook has the full demo.";
     }
   }
   customElements.define("uq-demo", Player);

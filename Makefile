@@ -61,7 +61,7 @@ slides: .venv-site/installed build/node_modules
 	.venv-site/bin/python scripts/make_slides.py notebooks/*.ipynb
 
 site: slides
-	rm -rf build/source && mkdir build/source
+	rm -rf build/source build/site/_modules && mkdir build/source
 	cp -R docs notebooks exercises README.md CHANGELOG.md docs/site/slides.md build/source
 	cat docs/site/front.md docs/site/contents.md > build/source/index.md
 	.venv-site/bin/sphinx-build -q -W --keep-going -E -j auto -c docs/site -d build/doctrees build/source build/site

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from uqcourse.demos import all_demos
 
+pytestmark = pytest.mark.slow
+
 COMMAND_KEYS = ["m", "r", "a", "b", "x", "d", "d", "1", "j", "k"]
 
 
@@ -40,7 +42,6 @@ def shared_notebook(browser, record):
     notebook.close()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("demo", all_demos(), ids=lambda demo: demo.__name__)
 def test_it_fits_and_every_control_has_a_name_and_works(shared_notebook, demo):
     page = shared_notebook.page
@@ -121,7 +122,6 @@ def test_a_saved_demo_reopens_as_its_picture(run_alone, open_notebook):
     expect(outputs).not_to_contain_text("To wake it")
 
 
-@pytest.mark.slow
 def test_a_demo_run_many_times_leaks_nothing(run_alone):
     count = """import gc, ipywidgets, matplotlib.backends.backend_agg as agg
 gc.collect()

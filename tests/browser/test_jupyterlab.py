@@ -14,6 +14,8 @@ from uqcourse.demos.l02_two_uncertainties import UncertaintyExplorer
 from uqcourse.report import audit
 from uqcourse.working_copy.finding import lectures_address
 
+pytestmark = pytest.mark.slow
+
 
 def number(readout, name):
     return float(re.search(rf"{name} ([\d.]+)", readout.inner_text())[1])

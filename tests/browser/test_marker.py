@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 
 from uqcourse.cli import main
 
+pytestmark = pytest.mark.slow
+
 QUICK = Path(__file__).parents[1] / "grading" / "quick_assignment.py"
 RIGHT = "def middle(x):\n    return x.mean()\ndef largest(x):\n    return x.max()"
 ANSWER = (

@@ -17,7 +17,7 @@ import pytest
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.ui import WebDriverWait
+from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from uqcourse.cli import main
 
@@ -99,11 +99,30 @@ def site():
         server.shutdown()
 
 
-def test_a_recorded_demo(window, site):
-    window.driver.get(f"{site}/notebooks/00_start_here.html")
+def open_demo(window, address):
+    """Gives a page's first demo, and a function that finds its parts."""
+    window.driver.get(address)
     demo = window.find("uq-demo")
     window.script("arguments[0].scrollIntoView({block: 'center', behavior: 'instant'})", demo)
-    find = partial(window.find, within=demo.shadow_root)
+    return demo, partial(window.find, within=demo.shadow_root)
+
+
+def test_a_new_sample_keeps_the_readers_model(window, site):
+    _, find = open_demo(window, f"{site}/notebooks/03_calibration.html")
+    assert not find("button", "new sample").is_enabled()  # at the full sample size, as it is live
+    Select(find("select")).select_by_visible_text("simulated, calibrated")
+    find("[aria-label='sample size']").send_keys(Keys.HOME, Keys.ARROW_RIGHT)
+    readouts = set()
+    for _ in range(3):
+        find("button", "new sample").click()
+        readouts.add(find(".readout").text)
+    assert len(readouts) == 3
+    assert find("select").get_property("value") == "simulated, calibrated"
+    assert find("label", "sample size").text.endswith("100")
+
+
+def test_a_recorded_demo(window, site):
+    demo, find = open_demo(window, f"{site}/notebooks/00_start_here.html")
     find(".readout", "added points 0")
     assert window.script("return arguments[0].getBBox().width", find(".picture use")) > 600
     # The marked places are drawn in a hidden original, so the click is aimed by their numbers.

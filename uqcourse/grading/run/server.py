@@ -96,7 +96,9 @@ def _watch(
         now, (step, allowed) = _clocks(family), _progress(folder)
         cost = charge(*(new - old for new, old in zip(now, before, strict=True)))
         in_step = in_step + cost if step == last_step else 0.0
-        before, last_step, total = now, step, total + cost
+        # Without fork, Python takes seconds to start, and that is not the student's time.
+        is_starting = step == Step("start") and not total and in_step <= MAX_START_SECONDS
+        before, last_step, total = now, step, 0.0 if is_starting else total + cost
         for ending, exceeded in [
             (Ending.TIME, in_step > allowed),
             (Ending.TOTAL_TIME, total > seconds),

@@ -127,6 +127,28 @@ def test_a_return_that_a_continue_can_skip_is_not_said_to_end_the_first_turn(che
     assert "first turn" not in check(f"def answer(r, s):\n{loop}")[0].mistake
 
 
+def test_an_assignment_that_holds_a_comparison_is_not_said_to_change_nothing(check):
+    lines = ["out = np.zeros(2)", "out[0] = np.mean(rows[rows > 0] == scale)", "return out.sum()"]
+    verdict, _ = check("def answer(rows, scale):\n    " + "\n    ".join(lines))
+    assert verdict.status == "failed"
+    assert "changes nothing" not in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("reference", "body"),
+    [
+        (lambda x: (x > 0) * 1.0 - (x > 1), "a = x > 0\n    return a - (x > 1)"),
+        (lambda x: np.sum(x > 9) / np.sum(x > 9), "n = 0\n    return n / n"),
+    ],
+)
+@np.errstate(invalid="ignore")
+def test_a_root_or_a_square_is_not_offered_where_it_only_changes_a_type(check, reference, body):
+    task = replace(TASK, inputs=lambda rng: [(rng.normal(size=30),)], reference=reference)
+    message = check(f"def answer(x):\n    {body}", task)[0].message
+    assert message.startswith("Not yet")
+    assert "square" not in message
+
+
 def test_there_is_no_note_where_the_task_itself_works_in_place(check):
     task = replace(TASK, reference=lambda rows, scale: np.multiply(rows, scale, out=rows))
     verdict, _ = check("def answer(rows, scale):\n    rows *= scale\n    return rows", task)

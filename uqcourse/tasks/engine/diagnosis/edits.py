@@ -14,7 +14,7 @@ Rule = dict[str, Any]
 Lines = list[str]
 Span = tuple[int, int, int]  # a line, and two columns
 TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-INDENT = "    "
+INDENT, STATEMENTS = "    ", (ast.Assign, ast.AugAssign, ast.Return)
 LIBRARIES = {"np", "uq", "math", "torch", "nn", "F", "scipy", "np.linalg", "bayes"}  # not edited
 
 
@@ -84,7 +84,7 @@ class Editor:
                 is_library = isinstance(parent, ast.Attribute) and ast.unparse(node) in LIBRARIES
                 is_called = node is getattr(parent, "func", None)
                 if isinstance(node, ast.expr) and not (is_stored or is_library or is_called):
-                    whole = isinstance(parent, ast.Assign | ast.AugAssign | ast.Return)
+                    whole = isinstance(parent, STATEMENTS) and not isinstance(node, ast.Constant)
                     yield node, f"{'whole ' * whole}{type(node).__name__} {self._detail(node)}"
 
     def _detail(self, node: ast.expr) -> str:

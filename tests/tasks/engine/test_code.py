@@ -127,8 +127,11 @@ def test_a_return_that_a_continue_can_skip_is_not_said_to_end_the_first_turn(che
     assert "first turn" not in check(f"def answer(r, s):\n{loop}")[0].mistake
 
 
-def test_an_assignment_that_holds_a_comparison_is_not_said_to_change_nothing(check):
-    lines = ["out = np.zeros(2)", "out[0] = np.mean(rows[rows > 0] == scale)", "return out.sum()"]
+@pytest.mark.parametrize(
+    "line", ["out[0] = np.mean(rows[rows > 0] == scale)", "out[:][rows[0, :2] == scale] = 1"]
+)
+def test_an_assignment_that_holds_a_comparison_is_not_said_to_change_nothing(check, line):
+    lines = ["out = np.zeros(2)", line, "return out.sum()"]
     verdict, _ = check("def answer(rows, scale):\n    " + "\n    ".join(lines))
     assert verdict.status == "failed"
     assert "changes nothing" not in verdict.message

@@ -53,7 +53,8 @@ def main(path: Path) -> None:
         verdict = judging.mark(task, function, seed=0)
         waits.append(time.perf_counter() - start - OWN_SECONDS.pop())
         counts["passed" if verdict.status == "passed" else "wrong"] += 1
-        counts["explained"] += bool(verdict.mistake)
+        is_only_a_meaning = verdict.mistake.startswith("The error below")
+        counts["explained"] += bool(verdict.mistake) and not is_only_a_meaning
         counts["by a line"] += "    line " in verdict.mistake
         if "--all" in sys.argv:
             told = verdict.mistake or f"NOTHING: {verdict.message[:150]}"

@@ -276,7 +276,7 @@ WRONG_CURES = {
 
 
 def _bugs_named(bugs: Iterable[str]) -> str:
-    return f"That is what comes out with the following still wrong. {' '.join(bugs)}"
+    return f"That is what comes out when not everything is fixed yet. {' '.join(bugs)}"
 
 
 REPAIRED_SENTIMENT = Task(

@@ -49,10 +49,8 @@ def claim(
 
 
 def _evidence(measured: Floats, above: float | None, below: float | None) -> str:
-    if measured.size <= VALUES_LISTED:
-        values = ", ".join(map(_short, measured.flat))
-    else:
-        values = f"{_short(measured.min())} to {_short(measured.max())}"
+    span = f"{_short(measured.min())} to {_short(measured.max())}"
+    values = ", ".join(map(_short, measured.flat)) if measured.size <= VALUES_LISTED else span
     limits = {"above": above, "below": below}
     needs = [f"{side} {_short(limit)}" for side, limit in limits.items() if limit is not None]
     return f"measured {values}; needs to be {' and '.join(needs)}"

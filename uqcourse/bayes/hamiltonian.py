@@ -96,9 +96,7 @@ def _halves(values: ArrayLike) -> tuple[Floats, Floats, Floats]:
     """Each chain cut in two, so that a drift shows, and the variances within and over them."""
     array = checks.finite(values, "values").astype(np.float64)
     if array.ndim < 2 or array.shape[1] < 4:
-        raise ValueError(
-            f"values must be (chains, draws, ...), with 4 or more draws; got {array.shape}."
-        )
+        raise ValueError(f"values must be (chains, 4 or more draws, ...); got {array.shape}.")
     if (np.ptp(array, axis=(0, 1)) == 0).any():
         raise ValueError("A value is the same in every draw, so its chains cannot be judged.")
     n = array.shape[1] // 2

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 import uqcourse as uq
 from uqcourse import ood
@@ -86,7 +85,7 @@ class CorruptionBench(Demo):
         self._bars = [ax.barh(SCORES, 0, 0.6, color=colors, alpha=0.55) for ax in (one, many)]
         for ax in (one, many):
             ax.set(xlim=(0, 1), ylim=(4.5, -1.2), xticks=[0, 0.5, 1])
-            ax.xaxis.set_major_formatter(PercentFormatter(1))
+            ax.xaxis.set_major_formatter("{x:.0%}")
         one.set(title="This image", xlabel="rank among clean images")
         many.set(title=f"All {BATCH} images", xlabel="share flagged")
         alarm = one.axvline(ALARM, ymax=0.87, color=TRUTH, ls=":", label="flagged beyond here")

@@ -8,7 +8,6 @@ from matplotlib.artist import Artist
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
-from matplotlib.ticker import PercentFormatter
 
 import uqcourse as uq
 from uqcourse import language
@@ -69,7 +68,7 @@ class AnswerBrowser(Demo):
         right.set(xlim=(0, 1), ylim=(0, 0.5), xlabel="coverage", ylabel="risk")
         right.set_title("Answer down to here")
         for axis in (right.xaxis, right.yaxis):
-            axis.set_major_formatter(PercentFormatter(1))
+            axis.set_major_formatter("{x:.0%}")
         self.click_axes, self.backdrop = wall, [self._squares, self._curve]
         return [*self.backdrop, self._cursor, self._point]
 

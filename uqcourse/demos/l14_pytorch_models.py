@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 import uqcourse as uq
 from uqcourse._internal.checks import Floats
@@ -53,7 +52,7 @@ class RecipeTasting(Demo):
         right.set(xlim=(0.1, 1), ylim=(0, 0.15), title="Ranking: it hardly moves this")
         right.set(xlabel="coverage: share answered", ylabel="risk: errors among answers")
         for axis in (right.xaxis, right.yaxis):
-            axis.set_major_formatter(PercentFormatter(1, decimals=0))
+            axis.set_major_formatter("{x:.0%}")
         right.legend(loc="upper left")
         return [*self._diagram.moving, self._curve]
 

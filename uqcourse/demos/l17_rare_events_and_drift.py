@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 import uqcourse as uq
 from uqcourse.conformal import track_quantile
@@ -61,7 +60,7 @@ class YearOfDelays(Demo):
         (self._fixed_coverage,) = right.plot(MONTHS[3:], flat, "o-", color=RAW)
         (self._coverage,) = right.plot(MONTHS[3:], flat, "o-", color=CALIBRATED)
         right.axhline(1 - ALPHA, color=TRUTH, linestyle="--", linewidth=1)
-        right.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        right.yaxis.set_major_formatter("{x:.0%}")
         right.set(ylim=(0.3, 1.01), ylabel="coverage", title="Its coverage, month by month")
         return [self._fixed_width, self._width, self._fixed_coverage, self._coverage]
 

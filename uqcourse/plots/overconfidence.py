@@ -42,8 +42,9 @@ def gap_bars(
     ax.plot(places, confidence, "o", color=RAW, markersize=7, label="mean confidence")
     ax.plot(places, accuracy, "_", color=TRUTH, markersize=15, mew=2.5, label="accuracy")
     ax.set_xticks(places, [str(name) for name in names])
-    ax.set(xlabel=xlabel, xlim=(-0.5, len(names) - 0.5))
-    return _in_percent(ax)
+    ax.set(xlabel=xlabel, ylabel="on the test set", xlim=(-0.5, len(names) - 0.5))
+    ax.yaxis.set_major_formatter("{x:.0%}")
+    return ax
 
 
 def gap_curves(
@@ -60,13 +61,8 @@ def gap_curves(
     ax.fill_between(epochs, accuracy, confidence, over, True, color=RAW, alpha=0.15, lw=0)
     ax.plot(epochs, confidence, color=RAW, label="mean confidence")
     ax.plot(epochs, accuracy, color=TRUTH, label="accuracy")
-    ax.set(title=title, xlabel="epochs", xscale="log", ylim=(0.5, 1))
+    ax.set(title=title, xlabel="epochs", ylabel="on the test set", xscale="log", ylim=(0.5, 1))
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.legend(loc="lower right")
-    return _in_percent(ax)
-
-
-def _in_percent(ax: Axes) -> Axes:
     ax.yaxis.set_major_formatter("{x:.0%}")
-    ax.set_ylabel("on the test set")
+    ax.legend(loc="lower right")
     return ax

@@ -7,16 +7,8 @@ from matplotlib.axes import Axes
 from scipy.special import ndtr
 
 from uqcourse._internal.checks import Bools, Floats
-from uqcourse.plots.style import (
-    ALEATORIC,
-    CALIBRATED,
-    ENSEMBLE,
-    EPISTEMIC,
-    MUTED,
-    RAW,
-    TRUTH,
-    axes_or_new,
-)
+from uqcourse.plots import ALEATORIC, CALIBRATED, ENSEMBLE, EPISTEMIC, MUTED, RAW, TRUTH
+from uqcourse.plots.style import axes_or_new
 
 Interval = tuple[Floats, Floats] | Floats  # the low ends, then the high ends
 

@@ -78,7 +78,7 @@ def _write_counts(bins: Bins, ax: Axes) -> None:
 
 
 def _binomial_quantile(level: float, n: Ints, p: Floats) -> Floats:
-    """scipy.stats has this too, but importing it would take a fifth of a report's time."""
+    """scipy.stats has this too, but it is slow to import."""
     k = scipy.special.bdtrik(level, n, np.clip(p, 1e-12, 1 - 1e-12))
     return np.clip(np.ceil(np.nan_to_num(k)), 0, n)
 

@@ -31,8 +31,7 @@ def risk_coverage_curve(
     coverage = np.rint(np.linspace(1, rows, min(rows, MAX_POINTS))) / rows
     errors = np.interp(coverage, np.r_[0, curve.coverage], np.r_[0, curve.coverage * curve.risk])
     ax = axes_or_new(ax)
-    (line,) = ax.plot(coverage, errors / coverage, color=color, label=label)
-    line.set_marker("o" if rows == 1 else "")
+    ax.plot(coverage, errors / coverage, marker="o" if rows == 1 else "", color=color, label=label)
     # The risk axis is left to autoscale, so that a later and higher curve still fits.
     ax.set(xlim=(0, 1), xlabel="coverage: share answered", ylabel="risk: errors among answers")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
@@ -77,9 +76,8 @@ class TriageArtists:
         ax.xaxis.set_minor_locator(NullLocator())
         ax.set_yticks([0, 1], DIAGNOSES, rotation=90, va="center")
         ax.set(xlabel="predicted probability of malignancy", ylabel="true diagnosis")
-        for title, side in [("← cleared", "left"), ("flagged →", "right")]:
-            across = float(side == "right")
-            ax.text(across, 1.02, title, ha=side, transform=ax.transAxes)
+        ax.text(0, 1.02, "← cleared", ha="left", transform=ax.transAxes)
+        ax.text(1, 1.02, "flagged →", ha="right", transform=ax.transAxes)
 
     def show(self, low: float, high: float) -> None:
         """Move the band of deferred patients to lie between `low` and `high`."""

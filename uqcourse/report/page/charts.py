@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from scipy.special import logit
+
 from uqcourse.report.analyse.findings import Point
 
 LOG_ODDS_TICKS = (1e-6, 1e-5, 1e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 0.25)
@@ -55,12 +57,8 @@ def on_log_odds(points: Sequence[Point], of_class: str) -> Chart:
     if len(ticks) > MAX_TICKS:
         step = math.ceil(len(ticks) / MAX_TICKS)
         ticks = [*ticks[:-step:step], ticks[-1]]
-
-    def log_odds(p: float) -> float:
-        return math.log(p / (1 - p))
-
-    x = Axis(f"stated probability of class {of_class}", ticks, log_odds)
-    return _against_the_diagonal(points, x, Axis("share that were that class", ticks, log_odds))
+    x = Axis(f"stated probability of class {of_class}", ticks, logit)
+    return _against_the_diagonal(points, x, Axis("share that were that class", ticks, logit))
 
 
 def risk_and_coverage(curve: Sequence[Pair]) -> Chart:

@@ -160,7 +160,7 @@ def test_diagnostics_notice_separate_chains_and_a_shared_drift():
         (lambda: bayes.fourier_features(X, 1, seed=RNG), "seed"),
         (lambda: bayes.hmc(LINE, draws=0), "draws"),
         (lambda: LINE.fit(np.ones((2, 3)), steps=0), "steps"),
-        (lambda: bayes.r_hat(np.arange(9)), "chains, draws"),
+        (lambda: bayes.r_hat(np.arange(9)), "4 or more draws"),
         (lambda: bayes.effective_draws(np.ones((2, 9))), "same in every draw"),
     ],
 )

@@ -9,7 +9,7 @@ from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.names import class_numbers as class_numbers
 
 
-@by_row_blocks(checks.logit_rows)
+@by_row_blocks(checks.logit_rows, values=1 << 18)
 @np.errstate(over="ignore")  # a masked class may reach -inf
 def softmax(logits: ArrayLike, temperature: float = 1.0) -> Floats:
     """Turn logits into probabilities: p_k = exp(z_k / T) / sum_j exp(z_j / T), on the last axis.
@@ -43,7 +43,7 @@ def forecasts(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:
     return _top_label(p, y) if p.ndim == 2 else (checks.probabilities(p, False), y.astype(bool))
 
 
-@by_row_blocks(values=1 << 18)
+@by_row_blocks(values=1 << 19)
 def _top_label(probs: Floats, labels: Ints) -> tuple[Floats, Bools]:
     prediction, confidence = row_top(checks.probability_rows(probs))
     confidence[confidence > 1] = 1  # rounding can leave it just above

@@ -136,7 +136,7 @@ ENVIRONMENT = $(@D)/bin/python -c 'import pip; $(NEW_ENOUGH)' 2>/dev/null \
 
 .venv-dev/installed: pyproject.toml
 	@$(ENVIRONMENT)
-	$(DEV)/python -m pip install --quiet --no-compile --editable ".[dev]"
+	$(DEV)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
 # uv fills the other environments in seconds, because they share its files.

@@ -97,7 +97,7 @@ def test_an_exercise_goes_from_blank_to_wrong_to_right(open_notebook):
     expect(check).to_contain_text("Not attempted")
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     gap = "probs.max(1).mean() - (probs.argmax(1) == labels).mean()"
-    for answer, feedback in [(f"abs({gap})", "You dropped the sign"), (gap, "Correct.")]:
+    for answer, feedback in [(f"abs({gap})", "you drop the sign"), (gap, "Correct.")]:
         source = f"def confidence_gap(probs, labels): return {answer}"
         notebook.type_and_run(notebook.cell("def confidence_gap"), source)
         notebook.run(check)

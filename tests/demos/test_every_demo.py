@@ -10,6 +10,8 @@ from PIL import Image
 from uqcourse import plots
 from uqcourse.demos import all_demos
 
+pytestmark = pytest.mark.slow  # it trains every demo's networks again, as the lectures do
+
 
 @pytest.fixture(params=all_demos(), ids=lambda demo: demo.__name__)
 def demo(request, monkeypatch):

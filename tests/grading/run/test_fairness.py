@@ -115,6 +115,7 @@ def rows(kit, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", CLASS)
+@pytest.mark.slow
 def test_the_mark(rows, name):
     if name not in rows:
         pytest.skip(ONLY_ON_LINUX[name])

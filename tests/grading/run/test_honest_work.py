@@ -10,6 +10,7 @@ import pytest
 from uqcourse.grading.run.protocol import Settings
 from uqcourse.tasks.engine.catalogue import assignment_names, load_assignment
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[3]
 GAP, CHOICE, BY_CLASS = "confidence_gap", "base_rate_forecast", "gap_by_prediction"
 REPLY = "vendor_reply"

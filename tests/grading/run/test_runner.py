@@ -43,6 +43,7 @@ def test_a_statement_is_stopped_and_the_answer_still_runs(kit, run, ending):
     assert result.reports[Step("answer", 0)].attempts[0][0][0].value == 1
 
 
+@pytest.mark.slow
 def test_each_statement_has_its_own_time_until_all_together_run_out(run):
     result = run("import time", *["time.sleep(0.6)"] * 20, ANSWER)
     assert result.incidents == ["The cells together ran out of time."]

@@ -14,6 +14,8 @@ from uqcourse.tasks.engine.catalogue import load_assignments
 WITH_TORCH = [each for each in load_assignments() if "torch" in each.needs]
 # `make test` runs one exercise and its solution in a kernel. tests/tasks checks every task.
 QUICK = "03_calibration.ipynb"
+# A stored sample is opened only in a copy. Run in place, its notebook would migrate it.
+collect_ignore_glob = ["tests/*.ipynb"]
 
 
 @pytest.hookimpl(tryfirst=True)

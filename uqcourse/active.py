@@ -34,7 +34,7 @@ def entropy(member_probs: ArrayLike) -> Floats:
 @by_row_blocks(checks.member_probs)
 def margin(member_probs: ArrayLike) -> Floats:
     """1 - (largest - second largest) of the mean prediction: 1 for a tie. Settles 2009."""
-    mean = checks.probability_rows(member_probs).mean(axis=0, dtype=np.float64)
+    mean = checks.probabilities(member_probs).mean(axis=0, dtype=np.float64)
     checks.count(mean.shape[1], "The number of classes", least=2)
     first, second = row_top_two(mean)
     return 1 - (first - second)

@@ -49,10 +49,10 @@ class Calibrator(ABC):
                 "Name the columns of a DataFrame, or use uq.class_numbers(labels, class_names)."
             )
         order = classes.argsort()
-        self._fit(_take_columns(z, order), y if named is None else order.argsort()[y])
+        self._order = order if (np.diff(order) < 0).any() else slice(None)  # a slice saves a copy
+        self._fit(z[:, self._order], y if named is None else order.argsort()[y])
         self.classes_, self.n_classes_ = classes[order], len(classes)
-        self._columns, self._order = names.of_columns(logits), order
-        self._row_shape = given.shape[1:]
+        self._columns, self._row_shape = names.of_columns(logits), given.shape[1:]
         return self
 
     def predict_proba(self, logits: ArrayLike) -> Floats:
@@ -67,7 +67,7 @@ class Calibrator(ABC):
             raise ValueError("Give two logits or their log-odds, in the form it was fitted on.")
         # A few log-odds can lie in [0, 1] by chance.
         z = self._logits(given, can_tell=given.ndim == 2 or len(given) >= checks.TELLING_VALUES)
-        return self._predict(_take_columns(z, self._order))
+        return self._predict(z[:, self._order])
 
     def predict(self, logits: ArrayLike) -> NDArray[Any]:
         """The most probable class of each example."""
@@ -106,7 +106,7 @@ class Calibrator(ABC):
     def _logits(self, given: Floats, can_tell: bool) -> Floats:
         """Checked (N, K) logits, from the `kind` of input that this calibrator was told of."""
         if checks.option(self.kind, "kind", ("logits", "probs")) == "probs":
-            p = checks.probability_rows(checks.two_columns(given))
+            p = checks.probabilities(checks.two_columns(given))
             return np.log(np.maximum(p, LEAST_PROBABILITY, dtype=np.float64))
         z = checks.class_logits(checks.not_probabilities(given) if can_tell else given)
         if not np.isfinite([given.min(), given.max()]).all():
@@ -191,14 +191,15 @@ class PlattScaling(OneAgainstRest):
 
     def _fit_curve(self, log_odds: Floats, positive: Bools) -> Floats:
         n1, n0 = np.count_nonzero(positive), np.count_nonzero(~positive)
-        log_odds, positive = _unmasked(log_odds, positive)
-        if not len(log_odds):
+        usable = np.isfinite(log_odds)  # masks alone decide the others
+        if not usable.any():
             return np.array([1.0, 0.0])
-        targets = np.take([1 / (n0 + 2), (n1 + 1) / (n1 + 2)], positive)
-        centre, spread = log_odds.mean(), log_odds.std()
+        targets = np.take([1 / (n0 + 2), (n1 + 1) / (n1 + 2)], positive[usable])
+        s = log_odds[usable]
+        centre, spread = s.mean(), s.std()
         if spread <= 1e-12 * abs(centre):  # a constant has only an intercept
             return np.array([0.0, scipy.special.logit(targets.mean())])
-        a, b = _logistic_regression((log_odds - centre) / spread, targets)
+        a, b = _logistic_regression((s - centre) / spread, targets)
         return np.array([a / spread, b - a * centre / spread])
 
     def _apply_curve(self, curve: Floats, log_odds: Floats) -> Floats:
@@ -213,15 +214,17 @@ class IsotonicCalibration(OneAgainstRest):
     """
 
     def _fit_curve(self, log_odds: Floats, positive: Bools) -> Floats:
-        if not np.isfinite(log_odds).any():
+        usable = np.isfinite(log_odds)
+        if not usable.any():
             return np.array([[0.0], [positive.mean()]])
-        log_odds, positive = _unmasked(log_odds, positive)
-        knots, size = np.unique(log_odds, return_counts=True)
-        knot_of_positive = np.searchsorted(knots, np.sort(log_odds.compress(positive)))
-        share_positive = np.bincount(knot_of_positive, minlength=len(knots)) / size
-        fit = scipy.optimize.isotonic_regression(share_positive, weights=size)
-        corners = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
-        return np.stack([knots[corners], np.clip(fit.x[corners], 0, 1)])
+        # Sorted halves are quick to merge. In a tie the positives come first, so they get pooled.
+        halves = usable & positive, usable & ~positive
+        scores = np.concatenate([np.sort(log_odds.compress(y)) for y in halves])
+        order = scores.argsort(kind="stable")
+        fit = scipy.optimize.isotonic_regression(order < np.count_nonzero(halves[0]))
+        ends = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)  # of each flat piece
+        knots, first = np.unique(scores[order[ends]], return_index=True)
+        return np.stack([knots, np.clip(fit.x[ends[first]], 0, 1)])
 
     def _apply_curve(self, curve: Floats, log_odds: Floats) -> Floats:
         return np.asarray(np.interp(log_odds, curve[0], curve[1]))
@@ -230,7 +233,9 @@ class IsotonicCalibration(OneAgainstRest):
 def _logistic_regression(x: Floats, targets: Floats) -> Floats:
     """The (a, b) that minimise the cross-entropy of sigmoid(a x + b), by Newton's method."""
     line = np.array([0.0, scipy.special.logit(targets.mean())])
-    loss, step = np.inf, np.zeros_like(line)
+    # A sample gives a good first step. A mean loss above 1 is worse than a constant's.
+    step = line - _logistic_regression(x[::11], targets[::11]) if len(x) > 20_000 else 0 * line
+    loss = len(x)
     for _ in range(200):
         sums = _logistic_sums(x, targets, line=line - step)
         if sums[0] > loss * (1 + 1e-13):
@@ -256,12 +261,6 @@ def _logistic_sums(x: Floats, targets: Floats, line: Floats) -> Floats:
     return np.array([loss, error @ x, error.sum(), variance @ x**2, mixed, mixed, variance.sum()])
 
 
-def _unmasked(log_odds: Floats, positive: Bools) -> tuple[Floats, Bools]:
-    """The rows with finite log-odds. Masks alone decide the others."""
-    usable = np.isfinite(log_odds)
-    return (log_odds, positive) if usable.all() else (log_odds[usable], positive[usable])
-
-
 def _class_names(logits: ArrayLike, labels: ArrayLike) -> names.Names:
     """The class of each column, or None if the labels are to be read as column numbers."""
     truth, table = frameworks.as_array(labels), checks.floats(logits, "logits")
@@ -277,7 +276,3 @@ def _class_names(logits: ArrayLike, labels: ArrayLike) -> names.Names:
         return None
     found = np.unique(truth)  # such as 1 to K, or -1 and +1
     return found.tolist() if len(found) == n_classes and not (found % 1).any() else None
-
-
-def _take_columns(z: Floats, order: Ints) -> Floats:
-    return z if (np.diff(order) > 0).all() else z.take(order, axis=1)

@@ -111,7 +111,7 @@ def conformity(probs: Floats, y: Ints, u: Floats | None) -> Floats:
 
     It is p_y for LAC. For APS, which has `draws` u, it is (the sum of all p_j <= p_y) - u p_y.
     """
-    p = checks.probability_rows(checks.two_columns(probs))
+    p = checks.probabilities(checks.two_columns(probs))
     p_y = row_pick(p, y)
     if u is None:
         return p_y
@@ -121,7 +121,7 @@ def conformity(probs: Floats, y: Ints, u: Floats | None) -> Floats:
 @by_row_blocks()
 def sets_from_cutoff(probs: Floats, u: Floats | None, *, cutoff: Floats) -> Bools:
     """(N, K): the labels whose `conformity` reaches the one cutoff, or their own of K cutoffs."""
-    p = checks.probability_rows(checks.two_columns(probs))
+    p = checks.probabilities(checks.two_columns(probs))
     if u is None:
         return p >= cutoff
     u, rising = u.astype(p.dtype)[:, None], np.sort(p, axis=1)

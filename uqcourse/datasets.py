@@ -40,7 +40,7 @@ def simulated_logits(
     temperature: float = 2.6,
     n_classes: int = 10,
     spread: float = 2.0,
-    seed: int | np.random.Generator = 0,
+    seed: Seed = 0,
 ) -> tuple[Floats, Ints]:
     """(logits, labels) of a model whose best temperature is known to be `temperature`.
 
@@ -54,9 +54,7 @@ def simulated_logits(
     return checks.between(temperature, "temperature", 0, np.inf) * honest, labels
 
 
-def two_moons(
-    n: int = 300, noise: float = 0.2, seed: int | np.random.Generator = 0
-) -> tuple[Floats, Ints]:
+def two_moons(n: int = 300, noise: float = 0.2, seed: Seed = 0) -> tuple[Floats, Ints]:
     """(X, y): two interlocking half circles around the origin, with Gaussian noise.
 
     Classes alternate, and with one seed a larger sample begins with the smaller one.

@@ -162,13 +162,13 @@ def brier(probs: ArrayLike, labels: ArrayLike) -> float:
     return float(row_brier(probs, labels).mean())
 
 
-@by_row_blocks(summed=True)
+@by_row_blocks(summed=True, values=1 << 18)
 def _bin_gaps(confidence: Floats, correct: Bools, bin_index: Ints, n_bins: int) -> Floats:
     """The sum of (correct - confidence) in each bin."""
     return np.asarray(np.bincount(bin_index, np.subtract(correct, confidence, dtype=float), n_bins))
 
 
-@by_row_blocks()
+@by_row_blocks(values=1 << 18)
 def _even_bins(values: Floats, n_bins: int) -> Ints:
     """np.searchsorted(np.arange(1, n_bins) / n_bins, values), by quicker arithmetic."""
     # Compare with the nearest edge in the input's own precision: 0.07 * 100 is not quite 7.

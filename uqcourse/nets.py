@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import checks, names
-from uqcourse._internal.blocks import PRODUCT_ROWS, row_blocks
+from uqcourse._internal.blocks import BLOCK_VALUES, by_row_blocks
 from uqcourse._internal.checks import Floats, Seed
-from uqcourse._internal.threads import side_by_side
 from uqcourse.probabilities import softmax
-
-TILE_VALUES = 1 << 16  # of one layer, so that it stays in the cache
-PRODUCTS_FOR_A_THREAD = 6_000_000  # in a forward pass; with fewer, threads mostly wait for the GIL
 
 
 def layer_sizes(inputs: int, hidden: Sequence[int], outputs: int) -> tuple[int, ...]:
@@ -76,7 +72,7 @@ class Network:
             values += biases
             if depth < len(self.weights):
                 # The ReLU. numpy compares with a small array of zeros quicker than with a 0.
-                zero = np.zeros(values.shape, values.dtype) if values.size <= TILE_VALUES else 0
+                zero = np.zeros(values.shape, values.dtype) if values.size < BLOCK_VALUES else 0
                 np.maximum(values, zero, out=values)
                 if rng is not None and self.dropout:
                     values *= self._dropout_mask(values.shape, rng)
@@ -98,22 +94,9 @@ class Network:
     def sample_logits(self, X: ArrayLike) -> Floats:
         """Each member's logits, (M, N, K), with dropout off."""
         inputs = checks.features(names.in_order(X, self.columns), "X", self.sizes[0])
-        inputs = inputs.astype(self.parameters.dtype, copy=False)
-        logits = np.empty((len(self), len(inputs), self.sizes[-1]), inputs.dtype)
-
-        def fill(part: tuple[slice, slice]) -> None:
-            members, rows = part
-            logits[part] = Network(self.sizes, self.parameters[members]).forward(inputs[rows])[-1]
-
-        # Members share a tile only if that leaves enough rows for a quick product.
-        width = max(self.sizes[1:])
-        stack = min(len(self), max(1, TILE_VALUES // (min(len(inputs), PRODUCT_ROWS) * width)))
-        rows = row_blocks(len(inputs), stack * width, max(TILE_VALUES, PRODUCT_ROWS * width))
-        parts = list(product(row_blocks(len(self), 1, stack), rows))
-        is_large = self.parameters.size * len(inputs) > 3 * PRODUCTS_FOR_A_THREAD
-        with side_by_side(len(parts) if is_large else 1) as run_each:
-            run_each(fill, parts)
-        return logits
+        rows = max(64, 4 * BLOCK_VALUES // (len(self) * max(self.sizes[1:])))  # in each block
+        logits = by_row_blocks(values=rows * self.sizes[0])(lambda X: self.forward(X)[-1])
+        return logits(inputs.astype(self.parameters.dtype, copy=False))
 
     def sample_proba(self, X: ArrayLike) -> Floats:
         """Each member's probabilities, (M, N, K)."""

@@ -74,12 +74,13 @@ class Neighbours:
         """Minus each example's distance to its `rank`-th nearest training example."""
         new = checks.features(names.in_order(features, self._columns), "features", self._width)
         # float32 is twice as quick for long rows, but it loses the digits of a small distance.
-        precision = "float32" if new.itemsize <= 4 and self._width >= 32 else "float64"
+        precision = "float32" if new.itemsize <= 4 and self._width >= 8 else "float64"
+        known = self._known.astype(precision, copy=False)
 
-        @by_row_blocks(values=PRODUCT_ROWS * self._width)
+        @by_row_blocks(values=self._width * np.clip((len(new) + 1) // 2, 100, 2 * PRODUCT_ROWS))
         def distance(rows: Floats) -> Floats:
             h = _unit_length(rows)[:, :-1]
-            squared = squared_distance(h, self._known, self._rank, precision)
+            squared = squared_distance(h, known, self._rank, precision)
             if precision == "float32" and (close := squared < 0.01).any():
                 squared[close] = squared_distance(h[close], self._known, self._rank, "float64")
             return np.sqrt(squared)

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import checks
-from uqcourse._internal.blocks import by_row_blocks, row_max, row_sum, row_top
+from uqcourse._internal.blocks import by_row_blocks, quick_layout, row_max, row_sum, row_top
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.names import class_numbers as class_numbers
 
 
-@by_row_blocks(checks.logit_rows, values=1 << 18)
+@by_row_blocks(checks.logit_rows)
 @np.errstate(over="ignore")  # a masked class may reach -inf
 def softmax(logits: ArrayLike, temperature: float = 1.0) -> Floats:
     """Turn logits into probabilities: p_k = exp(z_k / T) / sum_j exp(z_j / T), on the last axis.
@@ -18,7 +18,7 @@ def softmax(logits: ArrayLike, temperature: float = 1.0) -> Floats:
     confident prediction to exactly 1.
     """
     z = np.array(logits, np.float64, order="C")
-    z -= checks.largest_logits(row_max(z))  # the softmax is the same, and exp cannot overflow
+    z -= checks.largest_logits(row_max(logits))  # the softmax is the same, and exp cannot overflow
     z /= checks.between(temperature, "temperature", 0, np.inf)
     weights = np.exp(z, out=z)
     weights *= 1 / row_sum(weights)  # quicker than dividing each one
@@ -40,11 +40,13 @@ def forecasts(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Bools]:
     For (N, K) probabilities that is `top_label`; (N,) values are paired with their 0/1 labels.
     """
     p, y = checks.labelled(probs, labels)
-    return _top_label(p, y) if p.ndim == 2 else (checks.probabilities(p, False), y.astype(bool))
+    if p.ndim == 2:
+        return _top_label(p, y)
+    return checks.probabilities(p, rows=False).astype(p.dtype, copy=False), y.astype(bool)
 
 
-@by_row_blocks(values=1 << 19)
+@by_row_blocks(values=600_000)
 def _top_label(probs: Floats, labels: Ints) -> tuple[Floats, Bools]:
-    prediction, confidence = row_top(checks.probability_rows(probs))
+    confidence, correct = row_top(checks.probabilities(quick_layout(probs)), labels)
     confidence[confidence > 1] = 1  # rounding can leave it just above
-    return confidence.astype(probs.dtype, copy=False), prediction == labels
+    return confidence.astype(probs.dtype, copy=False), correct

@@ -120,10 +120,9 @@ def _shares_of_delta(n_thresholds: int, n_rows: int, target_risk: float, delta: 
     answer twice that. Each further start doubles the rows again, and revives a failed walk.
     """
     faultless_rows = np.log(delta) / np.log1p(-target_risk)
-    coverages = [min(FIRST_START_MARGIN * faultless_rows / n_rows, 1)]
-    while 2 * coverages[-1] <= 1:
-        coverages.append(2 * coverages[-1])
-    starts = np.ceil(np.array(coverages) * n_thresholds).astype(int) - 1
+    first = min(FIRST_START_MARGIN * faultless_rows / n_rows, 1)
+    coverages = first * 2 ** np.arange(1 + int(-np.log2(first)))
+    starts = np.ceil(coverages * n_thresholds).astype(int) - 1
     return np.bincount(starts, minlength=n_thresholds) * delta / len(starts)
 
 

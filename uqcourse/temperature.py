@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import checks
-from uqcourse._internal.blocks import by_row_blocks, row_dot, row_max, row_pick, row_sum
+from uqcourse._internal.blocks import by_row_blocks, quick_layout, row_dot, row_max, row_pick
 from uqcourse._internal.checks import Floats
 
 
@@ -20,7 +20,8 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
     z, y = checks.labelled(logits, labels, "logits")
     z = checks.class_logits(checks.not_probabilities(z))
     top = checks.largest_logits(row_max(z))
-    label_gap = float(np.mean(top[:, 0] - row_pick(z, y), dtype=np.float64))
+    label_gaps = np.subtract(top[:, 0], row_pick(z, y), dtype=np.float64)
+    label_gap = float(label_gaps.mean())
     if label_gap == np.inf:
         raise ValueError("A row's true class has logit -inf, so the NLL is infinite at every T.")
     if label_gap == 0:
@@ -33,6 +34,7 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
     if len(z) >= 2000 and z.size >= 100_000:
         with suppress(ValueError):  # a sample gives a good start, if it has a best temperature
             T = fit_temperature(z[::11], y[::11])
+            T *= (label_gap / float(label_gaps[::11].mean())) ** 0.5  # gaps grow about as T^2
     for _ in range(200):  # Halley's method on log(expected gap / label gap) = 0, in log T
         mean, variance, skew = (_gap_moments(z, top, T) / len(z)).tolist()
         miss, slope = np.log(T * mean / label_gap), max(variance / mean, 1e-9)
@@ -44,7 +46,7 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
         too_cold, too_hot = (T, too_hot) if miss < 0 else (too_cold, T)
         bend = skew / (mean * slope) - slope - 1  # the curvature, over the slope
         newton = -miss / slope
-        step = float(np.clip(newton / np.clip(1 + newton * bend / 2, 0.5, 2), -1.5, 1.5))
+        step = min(max(newton / min(max(1 + newton * bend / 2, 0.5), 2), -1.5), 1.5)
         T *= float(np.exp(step))
         if abs(step) < 0.02 or too_hot < too_cold * (1 + 1e-9):  # the error is near step^3
             return T
@@ -57,16 +59,16 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
 @np.errstate(over="ignore")
 def _gap_moments(z: Floats, top: Floats, T: float) -> Floats:
     """The mean, variance and third central moment of gap / T under softmax(z, T), summed."""
-    u = np.subtract(z, top, order="F" if z.shape[1] <= 32 else "C")
+    u = quick_layout(z) - top
     u /= T
     if u.min() < -60:  # masked classes would give 0 * inf, and subnormal numbers are slow
         np.maximum(u, -60, out=u)
-    weights = np.exp(u)
-    total = row_sum(weights)[:, 0]
+    weights, ones = np.exp(u), np.ones(u.shape[1], u.dtype)
+    total = weights @ ones
     weights *= u
-    mean = row_sum(weights)[:, 0] / total
+    mean = weights @ ones / total
     weights *= u
-    square, cube = row_sum(weights)[:, 0] / total, row_dot(weights, u) / total
+    square, cube = weights @ ones / total, row_dot(weights, u) / total
     variance = square - mean**2
     skew = cube - mean * (3 * variance + mean**2)
     return np.array([-mean.sum(), variance.sum(), -skew.sum()], np.float64)  # u is -gap / T

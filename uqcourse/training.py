@@ -11,10 +11,11 @@ from uqcourse._internal.blocks import row_blocks
 from uqcourse._internal.checks import Bools, Floats, Ints
 from uqcourse._internal.threads import side_by_side
 from uqcourse.bars import progress
-from uqcourse.nets import PRODUCTS_FOR_A_THREAD, Network, layer_sizes
+from uqcourse.nets import Network, layer_sizes
 
 MEMBERS, HIDDEN, EPOCHS, BATCH_SIZE, LEARNING_RATE = 5, (32, 32), 300, 128, 3e-3
 MAX_CLASSES = 100_000
+PRODUCTS_FOR_A_THREAD = 6_000_000  # in a forward pass; with fewer, threads mostly wait for the GIL
 # All that training needs of a loss: (M, N, K) outputs, (M, N) targets -> its slope at the outputs.
 Slope = Callable[[Floats, NDArray[Any]], Floats]
 
@@ -152,11 +153,10 @@ def train_ensemble(
     ]
 
     # In an epoch, each minibatch gets a forward pass, backpropagation and a step of Adam.
-    with side_by_side(len(trainers)) as run_each:
-        for epoch in progress(range(1, epochs + 1), "Training"):
-            run_each(lambda trainer: trainer.epoch(inputs, np.asarray(y), batch_size), trainers)
-            if after_epoch:
-                after_epoch(epoch, net)
+    for epoch in progress(range(1, epochs + 1), "Training"):
+        side_by_side(lambda trainer: trainer.epoch(inputs, np.asarray(y), batch_size), trainers)
+        if after_epoch:
+            after_epoch(epoch, net)
     if not all(np.isfinite(trainer.adam.sums).all() for trainer in trainers):
         raise ValueError("Training overflowed. Scale X to about unit size, or lower learning_rate.")
     return net

@@ -21,7 +21,7 @@ class Decomposition(NamedTuple):
 @by_row_blocks(checks.floats)
 def entropy(probs: ArrayLike) -> Floats:
     """The entropy H(p) = -sum_k p_k log p_k along the last axis, in nats, where 0 log 0 = 0."""
-    p = checks.probability_rows(probs)
+    p = checks.probabilities(probs)
     log_p = np.log(p + np.finfo(p.dtype).tiny)  # keeps the log of 0 finite
     return np.maximum(0.0 - row_dot(p, log_p), 0.0, dtype=np.float64)
 
@@ -49,7 +49,7 @@ def decompose_variance(member_probs: ArrayLike) -> Decomposition:
     Variance under the mean prediction = mean of p (1 - p) + variance of p among the members.
     These are not nats, so do not compare them with the parts from `decompose`.
     """
-    p = checks.probability_rows(member_probs)
+    p = checks.probabilities(member_probs)
     mean = p.mean(axis=0, dtype=np.float64)
     total = np.maximum(row_dot(mean, 1 - mean), 0)
     aleatoric = np.maximum(row_dot(p, 1 - p), 0).mean(axis=0, dtype=np.float64)

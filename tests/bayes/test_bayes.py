@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from uqcourse import bayes
 from uqcourse.bayes.hamiltonian import leapfrog
-from uqcourse.bayes.linearised import tangent
+from uqcourse.bayes.approximations import tangent
 
 RNG = np.random.default_rng(0)
 X, NEW = RNG.normal(1, 0.7, (12, 2)), RNG.normal(0, 2, (7, 2))

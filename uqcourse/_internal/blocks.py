@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator
 from functools import wraps
 from inspect import signature
+from math import ceil
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uqcourse._internal.checks import Floats, Ints, floats
+from uqcourse._internal.checks import Bools, Floats, Ints, floats
 from uqcourse._internal.threads import side_by_side
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
 BLOCK_VALUES = 1 << 17
-FEW_BLOCKS = 4  # fewer are done before threads would pay for their start
 PRODUCT_ROWS = 256  # a matrix product of fewer rows runs well below full speed
-FEW_CLASSES = 32  # numpy reduces rows this short slowly, so we reduce them column by column
+FEW_CLASSES = 16  # numpy reduces rows this short slowly, so we reduce them column by column
 
 
 def row_blocks(n_rows: int, row_size: int, values: int = BLOCK_VALUES // 2) -> Iterator[slice]:
@@ -51,21 +51,20 @@ def by_row_blocks(
                 return formula(*(_take(each, rows) for each in (table, *others)), **settings)
 
             n_rows = table.shape[-2:][0]
-            parts = list(row_blocks(n_rows, table.size // n_rows, values))
-            with side_by_side(len(parts) if len(parts) >= FEW_BLOCKS else 1) as run_each:
-                if summed:
-                    return np.sum(run_each(run, parts), axis=0, dtype=np.float64)
-                first = run(slice(1))  # shows the type and shape of the result
-                is_tuple = isinstance(first, tuple)
-                results = [_room(each, table) for each in (first if is_tuple else [first])]
+            n_blocks = 2 * ceil(table.size / (2 * values))  # an even number is shared evenly
+            parts = list(row_blocks(n_rows, 1, ceil(n_rows / n_blocks)))
+            if summed:
+                return np.sum(side_by_side(run, parts), axis=0, dtype=np.float64)
+            first = run(slice(1))  # shows the type and shape of the result
+            is_tuple = isinstance(first, tuple)
+            results = [_room(each, table) for each in (first if is_tuple else [first])]
 
-                def fill(rows: slice) -> None:
-                    for result, block in zip(
-                        results, run(rows) if is_tuple else [run(rows)], strict=True
-                    ):
-                        _take(result, rows, table.ndim)[...] = block
+            def fill(rows: slice) -> None:
+                blocks = run(rows) if is_tuple else [run(rows)]
+                for result, block in zip(results, blocks, strict=True):
+                    _take(result, rows, table.ndim)[...] = block
 
-                run_each(fill, parts)
+            side_by_side(fill, parts)
             return getattr(first, "_make", tuple)(results) if is_tuple else results[0]
 
         return cast(Formula, blockwise)
@@ -86,25 +85,33 @@ def _room(one_row: NDArray[Any], table: NDArray[Any]) -> NDArray[Any]:
     return np.empty(shape, one_row.dtype)
 
 
+def quick_layout(table: Floats) -> Floats:
+    """The same table, stored column by column if its rows are short."""
+    return np.asfortranarray(table) if table.shape[-1] <= FEW_CLASSES else table
+
+
 @by_row_blocks(floats, values=2 * BLOCK_VALUES)
 def row_max(table: Floats) -> Floats:
     """table.max(axis=-1, keepdims=True), in at least float32."""
-    precision = np.result_type(table, np.float32)
-    if table.shape[-1] <= FEW_CLASSES:
-        return np.asfortranarray(table, precision).max(axis=-1, keepdims=True)
-    values, starts = np.asarray(table, precision).ravel(), np.arange(0, table.size, table.shape[-1])
-    return np.maximum.reduceat(values, starts).reshape(*table.shape[:-1], 1)
+    values = quick_layout(np.asarray(table, np.result_type(table, np.float32)))
+    if values.flags.f_contiguous:
+        return values.max(axis=-1, keepdims=True)
+    starts = np.arange(0, table.size, table.shape[-1])
+    return np.maximum.reduceat(values.ravel(), starts).reshape(*table.shape[:-1], 1)
 
 
-def row_top(table: Floats) -> tuple[Ints, Floats]:
-    """table.argmax(axis=1) and table.max(axis=1). Of tied columns the first wins."""
-    if table.shape[1] > FEW_CLASSES or len(table) < 2000:
-        winner = table.argmax(axis=1)
-        return winner, row_pick(table, winner)
-    columns = np.ascontiguousarray(table.T)
-    top = columns.max(axis=0)
-    places_to_the_right = np.arange(len(columns), dtype=np.uint8)[::-1, None]
-    return len(columns) - 1 - ((columns == top).view("u1") * places_to_the_right).max(axis=0), top
+def row_top(p: Floats, labels: Ints) -> tuple[Floats, Bools]:
+    """p.max(axis=1) and p.argmax(axis=1) == labels, for rows of probabilities."""
+    if p.flags.f_contiguous:  # of tied classes, the first has the most places to its right
+        top, last = p.max(axis=1), p.shape[1] - 1
+        places = np.arange(last + 1, dtype=np.min_scalar_type(last))[::-1, None]
+        return top, last - ((top == p.T).view("u1") * places).max(axis=0) == labels
+    bits = p.ravel().view(f"i{p.itemsize}")  # in the same order as p, and quicker to compare
+    top = np.maximum.reduceat(bits, np.arange(0, p.size, p.shape[1])).view(p.dtype)
+    wins = row_pick(p, labels) == top
+    may_tie = np.flatnonzero(wins & (top < 0.6))  # two classes cannot both hold more
+    wins[may_tie] = p.take(may_tie, axis=0).argmax(axis=1) == labels[may_tie]
+    return top, wins
 
 
 def row_sum(table: Floats) -> Floats:
@@ -128,7 +135,5 @@ def row_top_two(table: Floats) -> tuple[Floats, Floats]:
     """Each row's largest value, and its second largest."""
     if table.shape[1] == 2:
         return np.maximum(*table.T), np.minimum(*table.T)
-    rest = table.copy()
-    at_top = np.arange(len(rest)), rest.argmax(axis=1)
-    top, rest[at_top] = rest[at_top], -np.inf
-    return top, row_max(rest)[:, 0]
+    second, top = np.partition(table, -2, axis=1)[:, -2:].T
+    return top, second

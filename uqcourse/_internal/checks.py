@@ -190,34 +190,27 @@ def unbatched(values: Floats, truth: ArrayLike) -> tuple[Floats, NDArray[Any]]:
     return np.concatenate(values), array.ravel()
 
 
-def probabilities(probs: Floats, rows: bool = True) -> Floats:
-    """Check that values lie in [0, 1] and, if `rows`, that the last axis sums to about 1."""
-    low, high = probs.min(), probs.max()
-    if np.isnan(low):
-        raise ValueError("The probabilities contain NaN; drop or repair those rows.")
-    if low < 0 or high > 1 + 1e-6:
-        raise ValueError(
-            f"Probabilities must lie in [0, 1]; found {low if low < 0 else high:.7g}. "
-            f"{_range_remedy(probs)} {ORDER}"
-        )
-    if rows and not (sums_to_one(probs) or _summed_to_one_before_rounding(probs, (2, 3, 4))):
-        worst = max(extremes(probs.sum(axis=-1, dtype=np.float64)), key=lambda s: abs(s - 1))
+def probabilities(values: ArrayLike, rows: bool = True) -> Floats:
+    """Check that values lie in [0, 1] and, if `rows`, sum to about 1. Gives at least float32."""
+    given = np.atleast_1d(values)
+    p = given.astype(np.result_type(given, np.float32), copy=False)
+    # Read as unsigned integers, NaN and negative values rank above 1, so one pass finds them all.
+    if p.view(f"u{p.itemsize}").max() > p.dtype.type(1).view(f"u{p.itemsize}"):
+        low, high = extremes(p)
+        if np.isnan(low):
+            raise ValueError("The probabilities contain NaN; drop or repair those rows.")
+        if low < 0 or high > 1 + 1e-6:
+            raise ValueError(
+                f"Probabilities must lie in [0, 1]; found {low if low < 0 else high:.7g}. "
+                f"{_range_remedy(p)} {ORDER}"
+            )
+    if rows and not (sums_to_one(p) or _summed_to_one_before_rounding(given, (2, 3, 4))):
+        worst = max(extremes(p.sum(axis=-1, dtype=np.float64)), key=lambda s: abs(s - 1))
         raise ValueError(
             f"Each row of probabilities must sum to 1; one sums to {worst:.4g}. Give a column for "
             "every class, rounded to no fewer than two decimals. A sigmoid for each class is "
             "multi-label: score each column as a binary model of its own."
         )
-    return probs
-
-
-def probability_rows(values: ArrayLike) -> Floats:
-    """Check an array of `probabilities`, and make it contiguous and at least float32."""
-    given = np.asarray(values)
-    p = np.ascontiguousarray(given, np.result_type(given, np.float32))
-    # Read as unsigned integers, NaN and negative values rank above 1, so one pass finds them all.
-    bits = f"u{p.itemsize}"
-    if p.view(bits).max() > p.dtype.type(1).view(bits) or not sums_to_one(p):
-        probabilities(np.atleast_1d(given))
     return p
 
 
@@ -315,8 +308,6 @@ def scored(scores: ArrayLike, outcomes: ArrayLike, called: tuple[str, str]) -> t
     array = floats(scores, called[0], {1: "(N,)"})
     if np.isnan(array).any():
         raise ValueError(f"{called[0]} contains NaN; drop or repair those rows.")
-    if type(outcomes) is np.ndarray and outcomes.dtype == bool and outcomes.shape == array.shape:
-        return array, outcomes
     return array, labels(outcomes, len(array), 2, called[1]).astype(bool)
 
 

@@ -15,15 +15,14 @@ def mask_gap(z: Floats, y: Ints) -> float:
     is drawn at 100 times the worst mistake or the usual winning margin, whichever is larger.
     """
     margins, mistakes = _margins_and_mistakes(z, y)
-    margins.sort()  # several times as quick as np.median
-    usual_margin = (margins[(len(z) - 1) // 2] + margins[len(z) // 2]) / 2
+    middle = (len(z) - 1) // 2
+    usual_margin = np.partition(margins, middle)[middle]
     return 100 * float(max(mistakes.max(), usual_margin)) or np.inf
 
 
 @by_row_blocks()
 def _margins_and_mistakes(z: Floats, y: Ints) -> tuple[Floats, Floats]:
-    top, second = row_top_two(z)
-    top = top.astype(np.result_type(z, np.float32), copy=False)
+    top, second = row_top_two(z.astype(np.result_type(z, np.float32), copy=False))
     return top - second, top - row_pick(z, y)
 
 

@@ -1,33 +1,42 @@
 """Independent numpy jobs, one to a core."""
 
+import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
+from functools import lru_cache
 from importlib.util import find_spec
 from threading import Lock
 from typing import Any
-
-import numpy as np
 
 # BLAS has one setting for the whole process, so only one caller at a time may change it.
 _borrowing = Lock()
 
 
-@contextmanager
-def side_by_side(jobs: int) -> Iterator[Callable[[Callable[..., Any], Iterable[Any]], list[Any]]]:
-    """Yields an eager `map`. It borrows the threads of BLAS, so OMP_NUM_THREADS limits it too."""
-    run_all: Callable[..., Iterator[Any]] = map
-    with ExitStack() as stack:
-        if jobs > 1 and (blas := _blas(len(sys.modules))) and _borrowing.acquire(blocking=False):
-            stack.callback(_borrowing.release)
-            threads = min((library["num_threads"] for library in blas.info()), default=1)
-            if threads > 1:
-                stack.enter_context(blas.limit(limits=1))
-                pool = ThreadPoolExecutor(threads, initializer=partial(np.seterr, **np.geterr()))
-                run_all = stack.enter_context(pool).map
-        yield lambda job, items: list(run_all(job, items))
+def side_by_side(job: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """[job(item) for item in items], on threads borrowed from BLAS. OMP_NUM_THREADS limits them."""
+    blas = len(items) > 1 and _blas(len(sys.modules))
+    threads = min((library["num_threads"] for library in blas.info()), default=1) if blas else 1
+    if threads == 1 or not _borrowing.acquire(blocking=False):
+        return [job(item) for item in items]
+    pool, futures = _pool(threads - 1, os.getpid()), list[Future[Any]]()
+    try:
+        with blas.limit(limits=1):
+            # The pool works from the back of the list, and the caller from the front.
+            for item in reversed(items):  # the context holds np.errstate
+                futures.append(pool.submit(copy_context().run, job, item))
+            pairs = zip(items, reversed(futures), strict=True)
+            return [job(item) if future.cancel() else future.result() for item, future in pairs]
+    finally:  # after an error or an interrupt, nothing more starts
+        _borrowing.release()
+        wait([future for future in futures if not future.cancel()])
+
+
+@lru_cache(maxsize=1)
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Threads are slow to start, so we keep them. A forked process needs its own."""
+    return ThreadPoolExecutor(threads)
 
 
 @lru_cache(maxsize=1)

@@ -148,8 +148,7 @@ class Loss:
 
         @blocks.by_row_blocks(summed=True, values=2**20 // self.precision.itemsize)
         def total(z: Floats) -> Floats:
-            z = np.asfortranarray(z) if z.shape[1] <= blocks.FEW_CLASSES else z
-            x = np.subtract(z, self.centre, dtype=self.precision)
+            x = np.subtract(blocks.quick_layout(z), self.centre, dtype=self.precision)
             if self.mask_gap is None:
                 return summed(x, np.broadcast_to(np.ones(1, x.dtype), x.shape))
             allowed = np.isfinite(scaling.masked(z, self.mask_gap))

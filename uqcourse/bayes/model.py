@@ -11,17 +11,6 @@ from uqcourse._internal.checks import Floats, Seed
 from uqcourse.nets import Network, layer_sizes
 from uqcourse.training import Adam
 
-MAX_SDS_FROM_FLAT = 20  # at a ReLU's kink, even a trained net keeps a slope of a few
-
-
-def require_settled(slope: Floats, sd: Floats) -> None:
-    """Refuse a fit whose slope shows that it is many standard deviations from the peak."""
-    if not np.abs(slope * sd).max() < MAX_SDS_FROM_FLAT:
-        raise ValueError(
-            "Training stopped far short of the posterior's peak. "
-            "Standardise X and y, give noise in the new units of y, and keep scale near 1."
-        )
-
 
 class Model:
     """y ~ N(f(x), noise^2) for a `Network` f; with `noise=None`, y is 0 or 1 and f(x) its log-odds.

@@ -50,7 +50,8 @@ def answers_of(
         residuals = _ClassResiduals(sampling, data.n_classes)
     for part in progress(list(blocks.row_blocks(len(rows), data.n_classes)), "Auditing"):
         probs = repaired(rows[part]) if repaired else data.probs(rows[part])
-        top_class[part], confidence[part] = blocks.row_top(probs)
+        top_class[part] = probs.argmax(axis=1)
+        confidence[part] = blocks.row_pick(probs, top_class[part])
         given[part] = blocks.row_pick(probs, labels[part])
         raised = normalised(rounding.without_zeros(probs)) if rounding.zeros else probs
         with np.errstate(divide="ignore"):

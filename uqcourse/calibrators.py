@@ -61,8 +61,7 @@ class Calibrator(ABC):
             # Code that catches NotFittedError, which is a ValueError, has already imported it.
             error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", ValueError)
             raise error(f"This {type(self).__name__} is not fitted; call fit(logits, labels).")
-        table = names.in_class_order(logits, self._columns, self.classes_)
-        given = checks.like_fitted(checks.predictions(table, "logits"), self._row_shape, "logits")
+        given = checks.like_fitted(logits, "logits", self._row_shape, self._columns, self.classes_)
         if self._needs_fitted_form and given.shape[1:] != self._row_shape:
             raise ValueError("Give two logits or their log-odds, in the form it was fitted on.")
         # A few log-odds can lie in [0, 1] by chance.

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import checks
-from uqcourse._internal.checks import Floats
 from uqcourse._internal.notes import Note
 
 VALUES_LISTED = 4
@@ -33,7 +32,11 @@ def claim(
         measured = checks.floats(holds, "The measured value")
         lowest, highest = -np.inf if above is None else above, np.inf if below is None else below
         holds = np.all((lowest < measured) & (measured < highest))
-        text += f" ({_evidence(measured, above, below)})"
+        span = f"{_short(measured.min())} to {_short(measured.max())}"
+        values = ", ".join(map(_short, measured.flat)) if measured.size <= VALUES_LISTED else span
+        limits = {"above": above, "below": below}
+        needs = [f"{side} {_short(limit)}" for side, limit in limits.items() if limit is not None]
+        text += f" (measured {values}; needs to be {' and '.join(needs)})"
     if not isinstance(holds, bool | np.bool_):
         raise ValueError(
             f"holds must be one True or False; got {type(holds).__name__}. Give a measured value "
@@ -46,14 +49,6 @@ def claim(
     else:
         advice = "If you changed a setting, you have found where the statement stops being true."
         Note("waiting", f"Not in this run: {text}\n{advice}").show()
-
-
-def _evidence(measured: Floats, above: float | None, below: float | None) -> str:
-    span = f"{_short(measured.min())} to {_short(measured.max())}"
-    values = ", ".join(map(_short, measured.flat)) if measured.size <= VALUES_LISTED else span
-    limits = {"above": above, "below": below}
-    needs = [f"{side} {_short(limit)}" for side, limit in limits.items() if limit is not None]
-    return f"measured {values}; needs to be {' and '.join(needs)}"
 
 
 def _short(value: SupportsFloat) -> str:

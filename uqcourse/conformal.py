@@ -62,7 +62,7 @@ class Conformal:
         if row.shape == self.row_shape_:
             to_frame = getattr(probs, "to_frame", None)  # a DataFrame's row keeps its names
             return self.predict_sets(to_frame().T if to_frame else row[None])[0]
-        p = _like_fitted(probs, self._columns, self.row_shape_)
+        p = checks.like_fitted(probs, "probs", self.row_shape_, self._columns)
         return sets_from_cutoff(p, draws(len(p), self.method, self._rng), cutoff=self.least_fit_)
 
 
@@ -89,7 +89,7 @@ def conformal_sets(
     """
     alpha, rng = checks.between(alpha, "alpha", 0, 1), np.random.default_rng(seed)
     cal_p, cal_y = checks.labelled(cal_probs, cal_labels)
-    p = _like_fitted(probs, names.of_columns(cal_probs), cal_p.shape[1:])
+    p = checks.like_fitted(probs, "probs", cal_p.shape[1:], names.of_columns(cal_probs))
 
     # 1. Score the true label of each calibration example. Its conformity is 1 - score.
     true_conformity = conformity(cal_p, cal_y, draws(len(cal_p), method, rng))
@@ -204,9 +204,3 @@ def _cutoffs(conformity: Floats, y: Ints, alpha: float, p: Floats, by_class: boo
     n_classes = p.shape[1] if p.ndim == 2 else 2
     groups = [conformity[y == k] for k in range(n_classes)] if by_class else [conformity]
     return np.array([-ranked_score(-group, alpha) for group in groups], conformity.dtype)
-
-
-def _like_fitted(probs: ArrayLike, columns: names.Names, row_shape: tuple[int, ...]) -> Floats:
-    """New probabilities, with the same classes in the same order as the calibration set's."""
-    table = names.in_class_order(probs, columns, np.arange(row_shape[0] if row_shape else 2))
-    return checks.like_fitted(checks.predictions(table), row_shape, "probs")

@@ -74,16 +74,12 @@ class FollowUp:
 
 def questions() -> list[Question]:
     """Factual questions, some about invented names, with SmolLM2-360M-Instruct's answers."""
-    said = _stored("language_answers")["answers"]
-    rows = _stored("language_questions")["questions"]
-    return [_record(Question, row | said[row["text"]]) for row in rows]
+    return _records(Question, "language_answers")
 
 
 def follow_ups() -> list[FollowUp]:
     """One for each of `questions()`, in the same order."""
-    said = _stored("language_follow_ups")["answers"]
-    rows = _stored("language_questions")["questions"]
-    return [_record(FollowUp, said[row["text"]]) for row in rows]
+    return _records(FollowUp, "language_follow_ups")
 
 
 def normalise(text: str) -> str:
@@ -151,15 +147,17 @@ def confidence_scores(asked: Sequence[Question]) -> dict[str, Floats]:
     return {name: np.array(values) for name, values in scores.items()}
 
 
-def _record(kind: type[Any], stored: dict[str, Any]) -> Any:
-    """A frozen record from JSON, in which a list is a tuple, and an inner object an `Answer`."""
+def _records(kind: type[Any], answers_file: str) -> list[Any]:
+    """A frozen record for each question, with JSON's lists as tuples and its objects as answers."""
 
     def frozen(value: Any) -> Any:
         if isinstance(value, list):
             return tuple(map(frozen, value))
         return Answer(**value) if isinstance(value, dict) else value
 
-    return kind(**{field.name: frozen(stored[field.name]) for field in fields(kind)})
+    said = _stored(answers_file)["answers"]
+    rows = (row | said[row["text"]] for row in _stored("language_questions")["questions"])
+    return [kind(*(frozen(row[field.name]) for field in fields(kind))) for row in rows]
 
 
 @cache

@@ -18,7 +18,7 @@ def softmax(logits: ArrayLike, temperature: float = 1.0) -> Floats:
     confident prediction to exactly 1.
     """
     z = np.array(logits, np.float64, order="C")
-    z -= checks.largest_logits(row_max(logits))  # the softmax is the same, and exp cannot overflow
+    z -= checks.largest_logits(row_max(np.asarray(logits)))  # so that exp cannot overflow
     z /= checks.between(temperature, "temperature", 0, np.inf)
     weights = np.exp(z, out=z)
     weights *= 1 / row_sum(weights)  # quicker than dividing each one

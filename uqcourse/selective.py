@@ -46,9 +46,8 @@ def aurc(confidence: ArrayLike, correct: ArrayLike) -> float:
     """
     _, answered, errors = _count_at_thresholds(confidence, correct)
     tie_size, tie_errors = np.diff(answered, prepend=0), np.diff(errors, prepend=0)
-    risk = np.repeat(tie_errors / tie_size, tie_size).cumsum()  # the errors among the first k rows
-    risk /= np.arange(1, len(risk) + 1)
-    return float(risk.mean())
+    errors_so_far = np.repeat(tie_errors / tie_size, tie_size).cumsum()
+    return float(np.mean(errors_so_far / np.arange(1, len(errors_so_far) + 1)))
 
 
 def roc_curve(scores: ArrayLike, positive: ArrayLike) -> RocCurve:

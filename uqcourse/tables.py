@@ -31,19 +31,14 @@ class Table:
 
     def _repr_html_(self) -> str:
         styles = [WORDS if is_words else NUMBERS for is_words in self._are_words()]
-        head = "".join(
-            f'<th style="{style};white-space:normal;vertical-align:bottom">{escape(text)}</th>'
-            for text, style in zip(self.headings, styles, strict=True)
-        )
-        body = ""
-        for row in self.rows:
-            cells = zip(styles, map(escape, row), strict=True)
-            body += "<tr>" + "".join(f'<td style="{s}">{text}</td>' for s, text in cells) + "</tr>"
+        wrapped = [f"{style};white-space:normal;vertical-align:bottom" for style in styles]
+        head = _html_row("th", self.headings, wrapped)
+        body = "".join(_html_row("td", row, styles) for row in self.rows)
         # Colours are left to the theme. The classes keep MathJax away from dollar signs.
         return (
             '<div class="uq-table tex2jax_ignore mathjax_ignore" style="overflow-x:auto">'
             '<table style="margin:0;table-layout:auto;font-size:inherit">'
-            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+            f"<thead>{head}</thead><tbody>{body}</tbody></table></div>"
         )
 
     def _are_words(self) -> list[bool]:
@@ -89,6 +84,11 @@ def table(rows: Any, formats: str | Mapping[Any, str] = USUAL_FORMAT, label: str
         return Table(headings, body)
     named = [[_name(name), *row] for name, row in zip(names, body, strict=True)]
     return Table([label, *headings], named)
+
+
+def _html_row(tag: str, texts: list[str], styles: list[str]) -> str:
+    cells = zip(styles, map(escape, texts), strict=True)
+    return "<tr>" + "".join(f'<{tag} style="{s}">{text}</{tag}>' for s, text in cells) + "</tr>"
 
 
 def _name(name: object) -> str:

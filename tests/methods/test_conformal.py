@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from mapie.classification import SplitConformalClassifier
 from sklearn.base import BaseEstimator, ClassifierMixin
+from threadpoolctl import threadpool_limits
 
 import uqcourse as uq
 from uqcourse.conformal import conformal_intervals, coverage_by_group
@@ -165,10 +166,11 @@ def test_every_form_of_input_gives_the_same_sets(method):
 @METHODS
 def test_extra_memory_is_small(method):
     probs, labels = np.full((20_000, 500), 1 / 500, "f4"), np.zeros(20_000, int)
-    tracemalloc.start()
-    sets = uq.conformal_sets(probs, labels, probs, method=method)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    with threadpool_limits(1):  # each thread holds a block
+        tracemalloc.start()
+        sets = uq.conformal_sets(probs, labels, probs, method=method)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
     assert peak - sets.nbytes < probs.nbytes / 10
 
 

@@ -123,6 +123,17 @@ def test_isotonic_with_many_ties_matches_scikit_learn():
     np.testing.assert_allclose(ours, IsotonicRegression().fit_transform(scores, labels), atol=1e-12)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_isotonic_on_a_few_tied_scores_leaves_out_masked_examples(seed):
+    rng = np.random.default_rng(seed)
+    scores, labels = rng.integers(-3, 4, 12) * 2.0, np.r_[0, 1, rng.integers(2, size=10)]
+    logits = np.vstack([np.c_[0 * scores, scores], [[0, -np.inf], [-np.inf, 0]]])
+    fitted = uq.IsotonicCalibration().fit(logits, np.r_[labels, 1, 0])
+    new = np.linspace(-8, 8, 33)
+    expected = IsotonicRegression(out_of_bounds="clip").fit(scores, labels).predict(new)
+    np.testing.assert_allclose(fitted.predict_proba(new)[:, 1], expected, atol=1e-12)
+
+
 @pytest.mark.parametrize("spread", [1, 30, 3000])
 def test_platt_uses_exact_log_odds_however_sure_the_prediction(spread):
     logits, labels = uq.datasets.simulated_logits(200, spread, 5)
@@ -185,6 +196,26 @@ def test_of_tied_classes_the_first_wins(n_rows, n_classes, dtype):
     confidence, correct = uq.top_label(probs, votes[0])
     np.testing.assert_array_equal(confidence, probs.max(axis=1))
     np.testing.assert_array_equal(correct, probs.argmax(axis=1) == votes[0])
+
+
+@pytest.mark.parametrize("n_classes", [3, 40])
+def test_the_first_class_wins_a_tie_that_rounding_has_raised(n_classes):
+    probs = np.zeros((2, n_classes))
+    probs[:, 1:3] = 0.51
+    assert uq.top_label(probs, [1, 2])[1].tolist() == [True, False]
+
+
+@pytest.mark.parametrize("shape", [(1, 300), (50, 300), (5000, 300), (150_000, 5)])
+def test_the_layout_in_memory_does_not_change_the_top_label(shape):
+    rng = np.random.default_rng(0)
+    counts = rng.integers(1, 50, shape)  # with many ties
+    probs = counts / counts.sum(axis=1, keepdims=True)
+    last_of_the_tied = shape[1] - 1 - counts[:, ::-1].argmax(axis=1)
+    for stored in (probs, np.asfortranarray(probs), probs.repeat(2, axis=1)[:, ::2]):
+        for labels in (counts.argmax(axis=1), last_of_the_tied):
+            confidence, correct = uq.top_label(stored, labels)
+            np.testing.assert_array_equal(confidence, probs.max(axis=1))
+            np.testing.assert_array_equal(correct, counts.argmax(axis=1) == labels)
 
 
 @pytest.mark.parametrize("n_classes", [4, 40])

@@ -149,8 +149,16 @@ def logit_rows(values: ArrayLike, name: str) -> Floats:
     return z
 
 
-def like_fitted(new: Floats, fitted_row: tuple[int, ...], name: str) -> Floats:
-    """Check that new rows have the fitted shape: () for a flat binary model, or else (K,)."""
+def like_fitted(
+    values: Any, name: str, fitted_row: tuple[int, ...], columns: names.Names, classes: Any = None
+) -> Floats:
+    """Read new predictions, with the fitted classes in order. A row is (K,), or () if binary."""
+    classes = np.arange(fitted_row[0] if fitted_row else 2) if classes is None else classes
+    if columns is None and (named := names.classes_of_columns(values, classes)):
+        if len(named) != len(classes):
+            raise ValueError(f"Fitted on {len(classes)} classes, but got {names.listed(named)}.")
+        columns = [values.columns[k] for k in names.class_numbers(classes, named)]
+    new = predictions(names.in_order(values, columns), name)
     if new.shape[1:] == fitted_row:
         return new
     if new.shape == fitted_row:

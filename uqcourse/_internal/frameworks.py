@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 
 def as_array(values: Any) -> NDArray[Any]:
     """Convert to numpy. A list of unequal batches is joined, and one of equal batches stacked."""
-    if type(values) is np.ndarray and values.dtype.kind != "V":
-        return values
     if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
         values = [as_array(item) for item in values]
     if is_list_of_arrays(values):

@@ -27,11 +27,11 @@ def class_numbers(labels: ArrayLike, class_names: Iterable[Any]) -> NDArray[np.i
     order = known.argsort()
     known = known[order]
     if (known[1:] == known[:-1]).any():
-        raise ValueError(f"Two classes have the same name, among {_listed(names)}.")
+        raise ValueError(f"Two classes have the same name, among {listed(names)}.")
     places = np.searchsorted(known, given).clip(max=len(known) - 1)
     strays = given[known[places] != given] if names else given
     if len(strays):
-        raise ValueError(f"The label {strays.item(0)!r} is not among the classes {_listed(names)}.")
+        raise ValueError(f"The label {strays.item(0)!r} is not among the classes {listed(names)}.")
     return order[places]
 
 
@@ -66,19 +66,10 @@ def in_order(table: Any, fitted: Names) -> Any:
         missing = [name for name in fitted if name not in given]
         unknown = [name for name in given if name not in fitted]
         raise ValueError(
-            f"Expected the columns {_listed(fitted)}, once each and in any order. "
-            f"Missing: {_listed(missing)}. Not expected: {_listed(unknown)}."
+            f"Expected the columns {listed(fitted)}, once each and in any order. "
+            f"Missing: {listed(missing)}. Not expected: {listed(unknown)}."
         )
     return table[fitted]
-
-
-def in_class_order(table: Any, fitted: Names, classes: NDArray[Any]) -> Any:
-    """As `in_order`. After a fit on an array, the columns are matched to its `classes`."""
-    if fitted is None and (named := classes_of_columns(table, classes)):
-        if len(named) != len(classes):
-            raise ValueError(f"Fitted on {len(classes)} classes, but got {_listed(named)}.")
-        fitted = [table.columns[k] for k in class_numbers(classes, named)]
-    return in_order(table, fitted)
 
 
 def _number(name: object) -> float:
@@ -88,6 +79,6 @@ def _number(name: object) -> float:
         return np.nan
 
 
-def _listed(names: list[Any]) -> str:
-    shown = ", ".join(map(str, names[:10])) + (", ..." if len(names) > 10 else "")
-    return f"[{shown}]"
+def listed(names: list[Any]) -> str:
+    """The first ten names, for a message."""
+    return "[" + ", ".join(map(str, names[:10])) + (", ...]" if len(names) > 10 else "]")

@@ -16,7 +16,7 @@ _borrowing = Lock()
 
 def side_by_side(job: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     """[job(item) for item in items], on threads borrowed from BLAS. OMP_NUM_THREADS limits them."""
-    blas = len(items) > 1 and _blas(len(sys.modules))
+    blas: Any = _blas(len(sys.modules)) if len(items) > 1 else None
     threads = min((library["num_threads"] for library in blas.info()), default=1) if blas else 1
     if threads == 1 or not _borrowing.acquire(blocking=False):
         return [job(item) for item in items]

@@ -10,8 +10,7 @@ from sklearn.gaussian_process.kernels import RBF, DotProduct
 from sklearn.linear_model import LogisticRegression
 
 from uqcourse import bayes
-from uqcourse.bayes.hamiltonian import leapfrog
-from uqcourse.bayes.approximations import tangent
+from uqcourse.bayes import leapfrog, tangent
 
 RNG = np.random.default_rng(0)
 X, NEW = RNG.normal(1, 0.7, (12, 2)), RNG.normal(0, 2, (7, 2))

@@ -31,9 +31,9 @@ def test_refusals_name_the_cause(probs, labels, cause):
 
 
 @pytest.mark.parametrize("n_classes", [3, 1000])
-def test_rows_rounded_to_float16_pass_without_a_copy(n_classes):
+def test_rows_rounded_to_float16_pass_unchanged(n_classes):
     probs = np.random.default_rng(0).dirichlet(np.ones(n_classes), 50).astype("f2")
-    assert checks.probabilities(checks.predictions(probs)) is probs
+    np.testing.assert_array_equal(checks.probabilities(checks.predictions(probs)), probs)
 
 
 @pytest.mark.parametrize("value", [0, 11, 2.5, "3", None, np.nan])

@@ -27,6 +27,13 @@ def test_entropy_agrees_with_scipy():
     assert active.entropy(MEMBERS) == pytest.approx(stats.entropy(MEMBERS.mean(axis=0), axis=1))
 
 
+@pytest.mark.parametrize("n_classes", [2, 3, 3000])
+def test_margin_compares_the_two_most_probable_of_any_number_of_classes(n_classes):
+    members = np.random.default_rng(0).dirichlet(np.ones(n_classes), (2, 20))
+    second, first = np.sort(members.mean(axis=0))[:, -2:].T
+    np.testing.assert_allclose(1 - active.margin(members), first - second, atol=1e-15)
+
+
 def test_entropy_takes_rounded_members_whose_mean_no_longer_looks_rounded():
     members = np.random.default_rng(0).dirichlet(np.ones(40), (3, 50)).round(2)
     assert np.abs(members.mean(axis=0).sum(axis=1) - 1).max() > 0.01

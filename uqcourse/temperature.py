@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import checks
-from uqcourse._internal.blocks import by_row_blocks, quick_layout, row_dot, row_max, row_pick
+from uqcourse._internal.blocks import by_row_blocks, quick_layout, row_max, row_pick
 from uqcourse._internal.checks import Floats
 
 
@@ -31,7 +31,7 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
         )
 
     T, too_cold, too_hot = 1.0, 0.0, np.inf
-    if len(z) >= 2000 and z.size >= 100_000:
+    if len(z) >= 1000 and z.size >= 50_000:
         with suppress(ValueError):  # a sample gives a good start, if it has a best temperature
             T = fit_temperature(z[::11], y[::11])
             T *= (label_gap / float(label_gaps[::11].mean())) ** 0.5  # gaps grow about as T^2
@@ -55,7 +55,7 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
     raise ValueError("No best temperature within floating-point range; rescale the logits.")
 
 
-@by_row_blocks(summed=True)
+@by_row_blocks(summed=True, values=1 << 18)
 @np.errstate(over="ignore")
 def _gap_moments(z: Floats, top: Floats, T: float) -> Floats:
     """The mean, variance and third central moment of gap / T under softmax(z, T), summed."""
@@ -64,11 +64,9 @@ def _gap_moments(z: Floats, top: Floats, T: float) -> Floats:
     if u.min() < -60:  # masked classes would give 0 * inf, and subnormal numbers are slow
         np.maximum(u, -60, out=u)
     weights, ones = np.exp(u), np.ones(u.shape[1], u.dtype)
-    total = weights @ ones
-    weights *= u
-    mean = weights @ ones / total
-    weights *= u
-    square, cube = weights @ ones / total, row_dot(weights, u) / total
+    total = weights @ ones  # the quickest way to sum each row
+    # Each turn multiplies by u once more, which gives the softmax's mean of u, u^2 and u^3.
+    mean, square, cube = (np.multiply(weights, u, out=weights) @ ones / total for _ in range(3))
     variance = square - mean**2
     skew = cube - mean * (3 * variance + mean**2)
     return np.array([-mean.sum(), variance.sum(), -skew.sum()], np.float64)  # u is -gap / T

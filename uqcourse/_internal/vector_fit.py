@@ -39,7 +39,7 @@ def scale_and_bias(z: Floats, y: Ints, mask_gap: float, start: float) -> tuple[F
 def _descend(loss: "Loss", line: Floats, steps: int) -> tuple[Floats, float, bool]:
     """One round of L-BFGS: the new line, its loss, and whether the loss is flat there."""
     value, gradient = loss.value_and_gradient(line)
-    rounding, travelled = 2 * np.finfo(loss.precision).eps, np.inf
+    rounding, travelled = 20 * np.finfo(loss.precision).eps, np.inf  # of a sum over a block
     history: deque[Floats] = deque(maxlen=REMEMBERED_STEPS)
     for _ in range(steps):
         if travelled > 1:  # the curvature has changed
@@ -54,7 +54,7 @@ def _descend(loss: "Loss", line: Floats, steps: int) -> tuple[Floats, float, boo
         else:  # a class's share grows with exp of how far its scores move, so take the log
             reach = np.hypot(*slope) * units[1, 1] + 1e-300
             move = -slope * np.log1p(reach) / reach
-        allowed = value + 10 * rounding * (1 + np.vdot(abs(line), abs(loss.targets)))
+        allowed = value + rounding * (1 + np.vdot(abs(line), abs(loss.targets)))
         for _ in range(100):
             new_line = line + np.einsum("ijk,jk->ik", units, move)
             value, gradient = loss.value_and_gradient(new_line)

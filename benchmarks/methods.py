@@ -73,7 +73,12 @@ def main() -> None:
     heading("Methods", "job", "small", *timed, "large", *timed, *axes, "extra MB")
     for job in JOBS:
         if job.name.startswith(tuple(options.names or [""])):
-            small, large = job.sizes[0], Size(*options.large) if options.large else job.sizes[1]
+            small, large = job.sizes
+            if options.large:  # a job keeps a 0 for an axis that it does not have
+                axes_given = zip(("rows", "columns", "members"), options.large, strict=False)
+                large = replace(
+                    large, **{axis: n for axis, n in axes_given if getattr(large, axis)}
+                )
             times = [
                 *beside_peers(job, small, options.seconds, options.cpu_time),
                 *beside_peers(job, large, options.seconds, options.cpu_time),

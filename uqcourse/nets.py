@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import checks, names
-from uqcourse._internal.blocks import BLOCK_VALUES, by_row_blocks
+from uqcourse._internal.blocks import BLOCK_VALUES, PRODUCT_ROWS, by_row_blocks
 from uqcourse._internal.checks import Floats, Seed
 from uqcourse.probabilities import softmax
 
@@ -94,7 +94,8 @@ class Network:
     def sample_logits(self, X: ArrayLike) -> Floats:
         """Each member's logits, (M, N, K), with dropout off."""
         inputs = checks.features(names.in_order(X, self.columns), "X", self.sizes[0])
-        rows = max(64, 4 * BLOCK_VALUES // (len(self) * max(self.sizes[1:])))  # in each block
+        width = max(self.sizes[1:])  # a block of a wide layer needs enough rows for a quick product
+        rows = max(min(width, PRODUCT_ROWS), 4 * BLOCK_VALUES // (len(self) * width))
         logits = by_row_blocks(values=rows * self.sizes[0])(lambda X: self.forward(X)[-1])
         return logits(inputs.astype(self.parameters.dtype, copy=False))
 

@@ -46,7 +46,7 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
         too_cold, too_hot = (T, too_hot) if miss < 0 else (too_cold, T)
         bend = skew / (mean * slope) - slope - 1  # the curvature, over the slope
         newton = -miss / slope
-        step = min(max(newton / min(max(1 + newton * bend / 2, 0.5), 2), -1.5), 1.5)
+        step = float(np.clip(newton / np.clip(1 + newton * bend / 2, 0.5, 2), -1.5, 1.5))
         T *= float(np.exp(step))
         if abs(step) < 0.02 or too_hot < too_cold * (1 + 1e-9):  # the error is near step^3
             return T
@@ -65,8 +65,9 @@ def _gap_moments(z: Floats, top: Floats, T: float) -> Floats:
         np.maximum(u, -60, out=u)
     weights, ones = np.exp(u), np.ones(u.shape[1], u.dtype)
     total = weights @ ones  # the quickest way to sum each row
-    # Each turn multiplies by u once more, which gives the softmax's mean of u, u^2 and u^3.
-    mean, square, cube = (np.multiply(weights, u, out=weights) @ ones / total for _ in range(3))
+    mean = np.multiply(weights, u, out=weights) @ ones / total  # the softmax's mean of u
+    square = np.multiply(weights, u, out=weights) @ ones / total  # of u^2
+    cube = np.multiply(weights, u, out=weights) @ ones / total  # and of u^3
     variance = square - mean**2
     skew = cube - mean * (3 * variance + mean**2)
     return np.array([-mean.sum(), variance.sum(), -skew.sum()], np.float64)  # u is -gap / T

@@ -158,11 +158,11 @@ def _evidence(probs: Floats, weights: Floats) -> Floats:
     return np.append(np.log(evidence).sum(), (1 / evidence) @ p)
 
 
-@by_row_blocks()
 def _unit_length(h: Floats) -> Floats:
     """Each row scaled to length 1, and then its squared length, which is 0 for a row of zeros."""
-    lengths = np.linalg.norm(h.astype(np.float64), axis=1, keepdims=True)
-    return np.hstack([h / np.where(lengths > 0, lengths, 1), lengths > 0])
+    unit = np.hstack([h, np.zeros((len(h), 1))])
+    unit[:, -1] = lengths = np.sqrt(np.vecdot(unit, unit))
+    return np.divide(unit, np.where(lengths > 0, lengths, 1)[:, None], out=unit)
 
 
 def _prior(values: ArrayLike, name: str, probs: ArrayLike, n_classes: int) -> Floats:

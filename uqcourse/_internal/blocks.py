@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from inspect import signature
 from math import ceil
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -16,6 +17,9 @@ Formula = TypeVar("Formula", bound=Callable[..., Any])
 BLOCK_VALUES = 1 << 17
 PRODUCT_ROWS = 256  # a matrix product of fewer rows runs well below full speed
 FEW_CLASSES = 16  # numpy reduces rows this short slowly, so we reduce them column by column
+# glibc keeps freed memory up to twice the largest array freed so far (see `man mallopt`). Without
+# this one, each block would wait for fresh pages, which can take longer than its arithmetic.
+np.empty(1 << 24, np.uint8)
 
 
 def row_blocks(n_rows: int, row_size: int, values: int = BLOCK_VALUES // 2) -> Iterator[slice]:
@@ -55,17 +59,20 @@ def by_row_blocks(
             parts = list(row_blocks(n_rows, 1, ceil(n_rows / n_blocks)))
             if summed:
                 return np.sum(side_by_side(run, parts), axis=0, dtype=np.float64)
-            first = run(slice(1))  # shows the type and shape of the result
-            is_tuple = isinstance(first, tuple)
-            results = [_room(each, table) for each in (first if is_tuple else [first])]
+            results, one_at_a_time = list[NDArray[Any]](), Lock()
 
-            def fill(rows: slice) -> None:
-                blocks = run(rows) if is_tuple else [run(rows)]
+            def fill(rows: slice) -> type:
+                found = run(rows)
+                blocks = found if isinstance(found, tuple) else [found]
+                with one_at_a_time:  # the first block to finish shows the results' type and shape
+                    if not results:
+                        results.extend(_room(block, table) for block in blocks)
                 for result, block in zip(results, blocks, strict=True):
                     _take(result, rows, table.ndim)[...] = block
+                return type(found)
 
-            side_by_side(fill, parts)
-            return getattr(first, "_make", tuple)(results) if is_tuple else results[0]
+            kind = side_by_side(fill, parts)[0]
+            return getattr(kind, "_make", tuple)(results) if issubclass(kind, tuple) else results[0]
 
         return cast(Formula, blockwise)
 
@@ -79,10 +86,10 @@ def _take(array: Any, rows: slice, table_ndim: int = 0) -> Any:
     return array[..., rows, :] if array.ndim >= max(table_ndim, 2) else array[..., rows]
 
 
-def _room(one_row: NDArray[Any], table: NDArray[Any]) -> NDArray[Any]:
-    shape = list(one_row.shape)
-    shape[-2 if one_row.ndim >= max(table.ndim, 2) else -1] = table.shape[-2:][0]
-    return np.empty(shape, one_row.dtype)
+def _room(block: NDArray[Any], table: NDArray[Any]) -> NDArray[Any]:
+    shape = list(block.shape)
+    shape[-2 if block.ndim >= max(table.ndim, 2) else -1] = table.shape[-2:][0]
+    return np.empty(shape, block.dtype)
 
 
 def quick_layout(table: Floats) -> Floats:

@@ -91,6 +91,9 @@ def targets(values: ArrayLike, name: str, n_rows: int | None = None) -> Floats:
 def labels(values: ArrayLike, n_rows: int, n_classes: int | None, name: str = "labels") -> Ints:
     """Read one class number for each of `n_rows` examples."""
     array = numbers(values, name)
+    low, high = extremes(array)
+    if low == PADDING:
+        raise ValueError(PADDING_REMEDY)
     is_batched = frameworks.is_list_of_arrays(values) and array.size == n_rows
     if is_batched or array.shape[1:] == (1,):
         array = array.ravel()
@@ -106,9 +109,6 @@ def labels(values: ArrayLike, n_rows: int, n_classes: int | None, name: str = "l
             raise ValueError(f"{name} contains NaN or infinity; drop those rows.")
         if (array != np.rint(array)).any():
             raise ValueError(f"{name} must be whole numbers, but has fractions. {ORDER}")
-    low, high = extremes(array)
-    if low == PADDING:
-        raise ValueError(PADDING_REMEDY)
     if low < 0 or high >= (2**31 if n_classes is None else n_classes):
         allowed = "classes numbered from 0" if n_classes is None else f"0 to {n_classes - 1}"
         raise ValueError(f"{name} out of range: found {low:.0f} to {high:.0f}, expected {allowed}.")
@@ -118,8 +118,6 @@ def labels(values: ArrayLike, n_rows: int, n_classes: int | None, name: str = "l
 def _label_remedy(array: NDArray[Any]) -> str:
     if array.ndim == 0:
         return "Put a single label in a list."
-    if (array == PADDING).any():
-        return PADDING_REMEDY
     if array.ndim == 2 and np.isin(array, (0, 1)).all():
         if (array.sum(axis=1) == 1).all():
             return "For one-hot labels use .argmax(axis=1)."

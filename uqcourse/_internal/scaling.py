@@ -15,8 +15,7 @@ def mask_gap(z: Floats, y: Ints) -> float:
     is drawn at 100 times the worst mistake or the usual winning margin, whichever is larger.
     """
     margins, mistakes = _margins_and_mistakes(z, y)
-    middle = (len(z) - 1) // 2
-    usual_margin = np.partition(margins, middle)[middle]
+    usual_margin = np.quantile(margins, 0.5, method="lower")
     return 100 * float(max(mistakes.max(), usual_margin)) or np.inf
 
 

@@ -159,12 +159,8 @@ class Loss:
 
 def _moments(x: Floats, weights: Floats, highest: int) -> Floats:
     """Each column's sum of weights * x^power, from the highest power down to 0."""
-    ones, weights = np.ones(len(x), x.dtype), weights.copy("K")
-    sums = [ones @ weights]
-    for _ in range(highest):
-        weights *= x
-        sums.append(ones @ weights)
-    return np.array(sums[::-1])
+    ones = np.ones(len(x), x.dtype)
+    return np.array([ones @ (weights * x**power) for power in range(highest, -1, -1)])
 
 
 def _in_units(units: Floats, gradient: Floats) -> Floats:

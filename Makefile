@@ -53,7 +53,7 @@ notebooks: .venv-torch/installed
 exercises: .venv-dev/installed
 	$(DEV)/python scripts/make_exercises.py solutions/*.ipynb
 
-BENCHMARKS ?= methods demos grading report diagnosis
+BENCHMARKS ?= methods random_sizes demos grading report diagnosis
 bench: .venv-bench/installed
 	for name in $(BENCHMARKS); do .venv-bench/bin/python benchmarks/$$name.py || exit; done
 

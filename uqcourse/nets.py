@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uqcourse._internal import checks, names
-from uqcourse._internal.blocks import BLOCK_VALUES, PRODUCT_ROWS, by_row_blocks
+from uqcourse._internal.blocks import BLOCK_VALUES, PRODUCT_ROWS, by_row_blocks, row_blocks
 from uqcourse._internal.checks import Floats, Seed
 from uqcourse.probabilities import softmax
 
@@ -71,9 +71,7 @@ class Network:
             values = layers[-1] @ weights
             values += biases
             if depth < len(self.weights):
-                # The ReLU. numpy compares with a small array of zeros quicker than with a 0.
-                zero = np.zeros(values.shape, values.dtype) if values.size < BLOCK_VALUES else 0
-                np.maximum(values, zero, out=values)
+                np.maximum(values, 0, out=values)  # the ReLU
                 if rng is not None and self.dropout:
                     values *= self._dropout_mask(values.shape, rng)
             layers.append(values)
@@ -94,9 +92,12 @@ class Network:
     def sample_logits(self, X: ArrayLike) -> Floats:
         """Each member's logits, (M, N, K), with dropout off."""
         inputs = checks.features(names.in_order(X, self.columns), "X", self.sizes[0])
-        width = max(self.sizes[1:])  # a block of a wide layer needs enough rows for a quick product
-        rows = max(min(width, PRODUCT_ROWS), 4 * BLOCK_VALUES // (len(self) * width))
-        logits = by_row_blocks(values=rows * self.sizes[0])(lambda X: self.forward(X)[-1])
+        width = max(self.sizes[1:])  # a block needs enough rows for a quick product
+        rows = max(PRODUCT_ROWS, 4 * BLOCK_VALUES // (len(self) * width))
+        groups = row_blocks(len(self), min(rows, len(inputs)) * width, 4 * BLOCK_VALUES)
+        nets = [Network(self.sizes, self.parameters[members]) for members in groups]
+        in_blocks = by_row_blocks(values=rows * self.sizes[0])
+        logits = in_blocks(lambda X: np.vstack([net.forward(X)[-1] for net in nets]))
         return logits(inputs.astype(self.parameters.dtype, copy=False))
 
     def sample_proba(self, X: ArrayLike) -> Floats:

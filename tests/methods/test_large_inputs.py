@@ -258,3 +258,17 @@ def test_every_member_of_a_large_ensemble_predicts_every_example(members, n_rows
     hidden = np.maximum(X @ net.weights[0] + net.biases[0], 0)
     expected = hidden @ net.weights[1] + net.biases[1]
     np.testing.assert_allclose(net.sample_logits(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("members", [50, 400])
+def test_many_wide_members_need_little_extra_memory(members):
+    rng = np.random.default_rng(0)
+    net, X = uq.Network.random((2, 1024, 2), members, rng), rng.normal(size=(300, 2))
+    with threadpool_limits(2):  # each thread holds a block
+        tracemalloc.start()
+        logits = net.sample_logits(X)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak - logits.nbytes < 12e6
+    last = np.maximum(X @ net.weights[0][-1] + net.biases[0][-1], 0) @ net.weights[1][-1]
+    np.testing.assert_allclose(logits[-1], last + net.biases[1][-1], atol=1e-4)

@@ -112,8 +112,7 @@ def shift_prior(probs: ArrayLike, old_prior: ArrayLike, new_prior: ArrayLike) ->
     evidence = row_sum(weighted)
     if not evidence.all():
         raise ValueError("new_prior is 0 for every class that some row allows; keep it above 0.")
-    weighted /= evidence
-    return weighted
+    return np.divide(weighted, evidence, out=weighted)
 
 
 def estimate_prior(probs: ArrayLike, old_prior: ArrayLike, steps: int | None = None) -> Floats:
@@ -161,7 +160,7 @@ def _evidence(probs: Floats, weights: Floats) -> Floats:
 def _unit_length(h: Floats) -> Floats:
     """Each row scaled to length 1, and then its squared length, which is 0 for a row of zeros."""
     unit = np.hstack([h, np.zeros((len(h), 1))])
-    unit[:, -1] = lengths = np.sqrt(np.vecdot(unit, unit))
+    unit[:, -1] = lengths = np.sqrt(np.vecdot(unit, unit))  # the division makes this column 1
     return np.divide(unit, np.where(lengths > 0, lengths, 1)[:, None], out=unit)
 
 

@@ -46,8 +46,8 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
         too_cold, too_hot = (T, too_hot) if miss < 0 else (too_cold, T)
         bend = skew / (mean * slope) - slope - 1  # the curvature, over the slope
         newton = -miss / slope
-        step = min(max(newton / min(max(1 + newton * bend / 2, 0.5), 2), -1.5), 1.5)
-        T *= float(np.exp(step))
+        step = newton / min(max(1 + newton * bend / 2, 0.5), 2)  # half to twice Newton's step
+        T *= float(np.exp(min(max(step, -1.5), 1.5)))
         if abs(step) < 0.02 or too_hot < too_cold * (1 + 1e-9):  # the error is near step^3
             return T
         if not too_cold < T < too_hot:
